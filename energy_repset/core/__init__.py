@@ -1,0 +1,1 @@
+"""The contracts that every pillar shares: context, choice, result and protocols."""

@@ -1,0 +1,108 @@
+"""What a search returns and a representation model revises."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
+from energy_repset.kernels.distances import nearest
+
+
+def one_hot(labels: IntArray, width: int) -> sparse.csr_array:
+    """A sparse matrix with a 1 in column `labels[i]` of each row i."""
+    n = len(labels)
+    return sparse.csr_array((np.ones(n), labels, np.arange(n + 1)), shape=(n, width))
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """The representatives, by position among the items, and how they stand for all items.
+
+    Only `items` is required: `Choice([3, 40, 200])` is a whole answer.
+
+    Attributes:
+        items: The position of each of the k representatives: the item itself, the first of a
+            window or run, or the medoid of a synthetic representative.
+        shares: Items x `parts`, dense or sparse, each row summing to 1; or one column number
+            per item. With None, each item goes to its nearest part.
+        scale: A factor per item on its row of shares, for conic blends.
+        span: How many consecutive items make up each representative.
+        mixture: k x items, each row summing to 1. If given, each representative is that mean
+            of items and no longer a real one.
+        runs: Whether each representative is one step, as long as all that it stands for.
+        breaks: For each step of the representatives, laid end to end, whether a segment starts.
+        scores: The search's own objective values.
+        diagnostics: Plain facts on how the search went: iterations, convergence, gap.
+        fitted: Fitted arrays, such as centres, with one entry per representative on axis 0.
+    """
+
+    items: IntArray
+    shares: sparse.csr_array = None
+    scale: FloatArray | None = None
+    span: int = 1
+    mixture: sparse.csr_array = None
+    runs: bool = False
+    breaks: BoolArray | None = None
+    scores: Mapping[str, float] = field(default_factory=dict)
+    diagnostics: Mapping[str, Any] = field(default_factory=dict)
+    fitted: Mapping[str, FloatArray] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "items", np.asarray(self.items, dtype=np.intp))
+        if self.shares is not None and np.ndim(self.shares) == 1:
+            labels = np.array(self.shares, dtype=np.intp)
+            object.__setattr__(self, "shares", one_hot(labels, self.k * self.span))
+        for name in ("shares", "mixture"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, sparse.csr_array(getattr(self, name), dtype=float))
+
+    @property
+    def k(self) -> int:
+        """The number of representatives."""
+        return len(self.items)
+
+    @property
+    def parts(self) -> IntArray:
+        """The positions of the items inside the representatives: `items`, but for windows."""
+        return (self.items[:, None] + np.arange(self.span)).ravel()
+
+    @property
+    def assignment(self) -> sparse.csr_array:
+        """Items x representatives: `shares`, summed over each window."""
+        if self.span == 1:
+            return self.shares
+        return self.shares @ one_hot(np.repeat(np.arange(self.k), self.span), self.k)
+
+    def locate(self, points: FloatArray) -> FloatArray:
+        """Given one row per item, the row of each part: its own, or its mixture's mean."""
+        return points[self.parts] if self.mixture is None else self.mixture @ points
+
+    def reassign(self, shares: Any, scale: FloatArray | None = None, **diagnostics: Any) -> Self:
+        """The same representatives under another assignment, with further diagnostics."""
+        merged = {**self.diagnostics, **diagnostics}
+        return replace(self, shares=shares, scale=scale, runs=False, diagnostics=merged)
+
+    def assign_nearest(self, points: FloatArray) -> Self:
+        """Give each item to the nearest part. A real part always stands for itself."""
+        labels, _ = nearest(points, self.locate(points))
+        if self.mixture is None:
+            labels[self.parts] = np.arange(len(self.parts))
+            labels[self.items] = np.arange(self.k) * self.span  # where windows overlap
+        return self.reassign(labels)
+
+    def in_order(self) -> Self:
+        """The same choice with its representatives in the order of the items."""
+        order = np.argsort(self.items, kind="stable")
+        if np.array_equal(order, np.arange(self.k)):
+            return self
+        part_order = (order[:, None] * self.span + np.arange(self.span)).ravel()
+        return replace(
+            self,
+            items=self.items[order],
+            shares=None if self.shares is None else self.shares[:, part_order].sorted_indices(),
+            mixture=None if self.mixture is None else self.mixture[order],
+            fitted={name: values[order] for name, values in self.fitted.items()},
+        )

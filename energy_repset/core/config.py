@@ -1,0 +1,72 @@
+"""The one declaration from which a built-in component gets its validation, JSON and schema."""
+
+import dataclasses
+import functools
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar, dataclass_transform
+
+import pydantic
+from pydantic import BeforeValidator, Field
+
+from energy_repset.core.errors import ConfigError, suggest
+
+T = TypeVar("T")
+
+
+def as_tuple(value: object) -> object:
+    """Let one value stand for a tuple of one."""
+    if value is None:
+        return ()
+    is_many = hasattr(value, "__iter__") and not isinstance(value, str | Mapping)
+    return tuple(value) if is_many else (value,)  # type: ignore[arg-type]
+
+
+Count = Annotated[int, Field(ge=1)]
+Seed = Annotated[int, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Share = Annotated[float, Field(gt=0, le=1)]
+Patterns = Annotated[tuple[str, ...], BeforeValidator(as_tuple)]
+"""Column names or shell-style patterns such as `"wind_*"`; one or several."""
+
+_CONFIG = pydantic.ConfigDict(extra="forbid", arbitrary_types_allowed=True, defer_build=True)
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field, Field))
+def component(cls: type[T]) -> type[T]:
+    """Make a frozen pydantic dataclass that raises `ConfigError` for bad arguments."""
+    built: Any = pydantic.dataclasses.dataclass(cls, frozen=True, config=_CONFIG)
+    validate = built.__init__
+
+    @functools.wraps(validate)
+    def checked(self: T, /, *args: object, **options: object) -> None:
+        try:
+            validate(self, *args, **options)
+        except pydantic.ValidationError as error:
+            raise ConfigError(describe_faults(built, error)) from None
+
+    built.__init__ = checked
+    return built  # type: ignore[no-any-return]
+
+
+def describe_faults(cls: Any, error: pydantic.ValidationError) -> str:
+    """One line for each faulty argument of a component: what was given and what is allowed."""
+    names = [field.name for field in sorted(dataclasses.fields(cls), key=lambda f: f.kw_only)]
+    lines: dict[object, str] = {}
+    for fault in error.errors():
+        where = fault["loc"][0] if fault["loc"] else None
+        name = names[where] if isinstance(where, int) and where < len(names) else where
+        given, reason = f"{name}={fault['input']!r:.80}", fault["msg"].removeprefix("Value error, ")
+        match fault["type"]:
+            case "unexpected_keyword_argument":
+                line = f"there is no option {name!r}. {suggest(name, names)}"
+            case "missing":
+                line = f"{name} is required."
+            case "literal_error":
+                choices = re.findall(r"'([^']*)'", fault["ctx"]["expected"])
+                line = f"{given} is unknown. {suggest(fault['input'], choices)}"
+            case _:
+                line = reason if name is None else f"{given} is invalid. {reason.rstrip('.')}."
+        lines.setdefault(name, f"{cls.__name__}: {line}")
+    return "\n".join(lines.values())

@@ -1,0 +1,1 @@
+"""Explainers: state a result's groups as rules."""

@@ -1,0 +1,1 @@
+"""Feature engineers: describe each item as a row of numbers."""

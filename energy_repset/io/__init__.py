@@ -1,0 +1,1 @@
+"""Reading users' files, and saving and loading workflows and results."""

@@ -1,0 +1,35 @@
+"""Array types, and small helpers that all layers share."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+FloatArray: TypeAlias = NDArray[np.floating[Any]]
+IntArray: TypeAlias = NDArray[np.signedinteger[Any]]
+BoolArray: TypeAlias = NDArray[np.bool_]
+
+TIE = 1e-9
+"""Relative difference below which two numbers tie, so that rounding never decides."""
+
+_CHUNK_CELLS = 2**21
+
+
+def first_min(values: FloatArray) -> int:
+    """The position of the least value; of tied ones, the earliest."""
+    least = values.min()
+    return int(
+        np.argmax(values <= least + TIE * abs(least) if np.isfinite(least) else values == least)
+    )
+
+
+def first_max(values: FloatArray) -> int:
+    """The position of the greatest value; of tied ones, the earliest."""
+    return first_min(-values)
+
+
+def row_chunks(n_rows: int, row_size: int) -> Iterator[slice]:
+    """Slices of rows, each small enough that a temporary of `row_size` per row stays cheap."""
+    size = max(1, _CHUNK_CELLS // max(row_size, 1))
+    return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))

@@ -1,0 +1,1 @@
+"""From meter readings to one profile per meter."""

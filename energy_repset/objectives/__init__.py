@@ -1,0 +1,1 @@
+"""Score components: judge a finished result."""

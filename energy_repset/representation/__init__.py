@@ -1,0 +1,1 @@
+"""Representation models: say how representatives stand for the items."""

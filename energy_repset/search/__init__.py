@@ -1,0 +1,1 @@
+"""Search algorithms: choose the representatives."""

@@ -1,0 +1,185 @@
+"""What an explainer returns: a result's groups, stated as rules. All of it is plain data."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from energy_repset.core.errors import DataError, listing
+from energy_repset.kernels.trees import Cut, Node, classify
+
+if TYPE_CHECKING:
+    from energy_repset.core.context import ProblemContext
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """The items that share a main representative.
+
+    Attributes:
+        name: The representative's label, as text.
+        size: How many items belong to it.
+        description: What sets it apart, such as "high overnight, low at midday".
+        f1: How well the rules pick out its items, from 0 to 1; NaN if it has none.
+    """
+
+    name: str
+    size: int
+    description: str
+    f1: float
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The path to one leaf of the tree. Every item meets exactly one rule.
+
+    Attributes:
+        conditions: What must all hold, such as `load[18:00] > 0.21`, in the profiles' units.
+        cluster: The predicted cluster, by position in `Explanation.clusters`.
+        support: How many items meet the conditions.
+        precision: The share of those that belong to the cluster.
+        leaf: The leaf, by position in `Explanation.nodes`.
+    """
+
+    conditions: tuple[str, ...]
+    cluster: int
+    support: int
+    precision: float
+    leaf: int
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The names of what rules read. Input `slot * len(variables) + variable` is one value."""
+
+    slots: tuple[str, ...]
+    variables: tuple[str, ...]
+
+    @classmethod
+    def of(cls, context: ProblemContext) -> Inputs:
+        """The inputs that a context offers."""
+        return cls(tuple(map(str, context.slot_names)), tuple(map(str, context.columns)))
+
+    def name(self, position: int) -> str:
+        """The name of one input, such as `load[18:00]`."""
+        slot, variable = divmod(position, len(self.variables))
+        return f"{self.variables[variable]}[{self.slots[slot]}]"
+
+    def condition(self, cut: Cut, passes: bool = True) -> str:
+        """A cut, or its opposite, as text that holds every digit of its numbers."""
+        text = ""
+        for position, coefficient in zip(cut.inputs, cut.coefficients, strict=True):
+            factor = "" if abs(coefficient) == 1 else f"{_digits(abs(coefficient))} * "
+            text += f" {'-' if coefficient < 0 else '+'} {factor}{self.name(position)}"
+        sign = "<=" if passes else ">"
+        return f"{text.removeprefix(' +').lstrip()} {sign} {_digits(cut.threshold)}"
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """A decision tree that predicts each item's cluster from its profile. Print it to read it.
+
+    Attributes:
+        rules: One for each leaf, by cluster and then by falling support.
+        clusters: One for each representative, in the order of the result's `selection`.
+        nodes: The tree, root first. `inputs.condition(node.cut)` gives a fork's test as text.
+        inputs: The names of the slots and variables.
+        f1: The mean F1 of the clusters, over all items (macro, in-sample).
+        cv_f1: The same for items held out of the fit; NaN if there were none.
+        sample_size: If the tree and `cv_f1` rest on a sample of the items, its size.
+        noun: What an item is, such as "day" or "meter".
+        label_type: The pandas dtype of the labels that `Cluster.name` spells.
+    """
+
+    rules: tuple[Rule, ...]
+    clusters: tuple[Cluster, ...]
+    nodes: tuple[Node, ...]
+    inputs: Inputs
+    f1: float
+    cv_f1: float = math.nan
+    sample_size: int | None = None
+    noun: str = "item"
+    label_type: str = "object"
+
+    @property
+    def labels(self) -> pd.Index:
+        """The label of each cluster's representative."""
+        names = [cluster.name for cluster in self.clusters]
+        return pd.Index(names, dtype=object).astype(self.label_type)
+
+    @property
+    def descriptions(self) -> pd.Series:
+        """Each cluster's description by its label, ready for `result.labels.map`."""
+        texts = [cluster.description for cluster in self.clusters]
+        return pd.Series(texts, index=self.labels, name="description")
+
+    def predict(self, context: ProblemContext) -> pd.Series:
+        """Apply the rules to old or new items, giving labels like those of `result.labels`.
+
+        Raises:
+            DataError: If the items have other slots, or lack a variable.
+        """
+        given, needed = Inputs.of(context), self.inputs
+        if given.slots != needed.slots or not set(needed.variables) <= set(given.variables):
+            raise DataError(
+                f"The rules read {listing(needed.variables)} at {len(needed.slots)} slots "
+                f"({listing(needed.slots, 3)}), but these {context.noun}s have "
+                f"{listing(given.variables)} at {len(given.slots)} ({listing(given.slots, 3)}). "
+                "Build both contexts with the same columns, step and options."
+            )
+        profiles = context.profiles
+        if given.variables != needed.variables:
+            profiles = profiles[:, :, [given.variables.index(name) for name in needed.variables]]
+        predicted = classify(self.nodes, profiles.reshape(len(profiles), -1))
+        return pd.Series(self.labels[predicted], index=context.items, name="representative")
+
+    def table(self) -> pd.DataFrame:
+        """One row for each rule: cluster, conditions, support, precision and description."""
+        clusters = [rule.cluster for rule in self.rules]
+        columns = {
+            "cluster": self.labels[clusters],
+            "conditions": [" AND ".join(rule.conditions) or "always" for rule in self.rules],
+            "support": [rule.support for rule in self.rules],
+            "precision": [rule.precision for rule in self.rules],
+            "description": [self.clusters[cluster].description for cluster in clusters],
+        }
+        return pd.DataFrame(columns, index=pd.RangeIndex(1, len(clusters) + 1, name="rule"))
+
+    def __str__(self) -> str:
+        lines = [self._summary()]
+        for position, cluster in enumerate(self.clusters):
+            size = _counted(cluster.size, self.noun)
+            lines += ["", f"Cluster {cluster.name} ({size}): {cluster.description}"]
+            for rule in self.rules:
+                if rule.cluster == position:
+                    lines += [
+                        "  IF   " + ("\n  AND  ".join(rule.conditions) or "always"),
+                        f"  THEN {cluster.name}  (support {rule.support:,}, "
+                        f"precision {rule.precision:.0%})",
+                    ]
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"Explanation({self._summary()})"
+
+    def _summary(self) -> str:
+        text = f"{_counted(len(self.rules), 'rule')} for {_counted(len(self.clusters), 'cluster')}"
+        text += f", macro-F1 {self.f1:.3f}"
+        if not math.isnan(self.cv_f1):
+            text += f" ({self.cv_f1:.3f} cross-validated)"
+        if self.sample_size is not None:
+            text += f", fitted on a sample of {_counted(self.sample_size, self.noun)}"
+        return text
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _digits(number: float) -> str:
+    """The shortest decimal that reads back as exactly this number."""
+    return np.format_float_positional(number + 0.0, trim="-")

@@ -1,0 +1,94 @@
+"""Duration curves of weighted values, and exact distances between them.
+
+With F the distribution function of a series and Q its inverse, everything here is read from the
+integral I(u) of Q from 0 to u, which is piecewise linear. So a distance costs time in proportion
+to the size of the sample, not of the series.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from energy_repset.kernels.arrays import FloatArray
+
+_ROUNDING = 1e-12  # of the variance: what is left when equal sums of squares are subtracted
+
+
+def cumulate(values: FloatArray, hours: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The distinct values in rising order, and the `hours` (axis 0) spent at or below each."""
+    order = np.argsort(values)
+    ordered = values[order]
+    is_last = np.append(ordered[1:] > ordered[:-1], True)
+    return ordered[is_last], np.cumsum(hours[order], axis=0)[is_last]
+
+
+@dataclass(frozen=True, eq=False)
+class DurationCurve:
+    """The distribution of one series.
+
+    Attributes:
+        mean: Its mean, from which `levels` are measured.
+        levels: Its n distinct values in rising order.
+        shares: Zero, then the share of time at or below each level.
+        integral: I at each of the n + 1 shares.
+    """
+
+    mean: float
+    levels: FloatArray
+    shares: FloatArray
+    integral: FloatArray
+
+    @classmethod
+    def of(cls, values: FloatArray, hours: FloatArray) -> Self:
+        """The curve of `values`, each of which lasts its `hours`."""
+        levels, below = cumulate(values, hours)
+        shares = np.append(0, below / below[-1])
+        mean = float(np.diff(shares) @ levels)
+        levels = levels - mean
+        return cls(mean, levels, shares, np.append(0, np.cumsum(np.diff(shares) * levels)))
+
+    def block_means(self, hours: FloatArray) -> FloatArray:
+        """The means of consecutive blocks of the rising curve, as long as the positive `hours`."""
+        edges = np.append(0, np.cumsum(hours)) / hours.sum()
+        widths = np.maximum(np.diff(edges), np.finfo(float).tiny)
+        # Rounding must not carry a thin block past the levels at its two ends.
+        ends = self.levels[np.searchsorted(self.shares[1:-1], edges)]
+        return self.mean + np.clip(np.diff(self._integrate(edges)) / widths, ends[:-1], ends[1:])
+
+    def wasserstein(self, levels: FloatArray, shares: FloatArray) -> FloatArray:
+        """The area between this curve and each of B others.
+
+        Args:
+            levels: The m distinct values that the others take, in rising order.
+            shares: B x m, the share of time at or below each.
+        """
+        levels = levels - self.mean
+        widths, inner = np.diff(levels), shares[:, :-1]
+        if np.array_equal(levels, self.levels):  # both are flat between levels
+            gaps = inner - self.shares[1:-1]
+            flat: FloatArray = np.abs(gaps, out=gaps) @ widths
+            return flat
+        at = self.shares[np.searchsorted(self.levels, levels, side="right")]
+        under = levels * at - self._integrate(at)  # the integral of F up to each level
+        # Between two levels the others are flat, and F passes them at most once.
+        passing = np.clip(inner, at[:-1], at[1:])
+        area: FloatArray = (
+            np.abs(inner - passing) @ widths
+            + 2 * self._integrate(passing).sum(axis=1)
+            - passing @ (levels[:-1] + levels[1:])
+            + (2 * under.sum() - levels[-1])
+        )
+        return np.maximum(area, 0)
+
+    def rmse(self, levels: FloatArray, shares: FloatArray) -> FloatArray:
+        """The root mean square gap to each of B other curves, given as for `wasserstein`."""
+        levels, inner = levels - self.mean, shares[:, :-1]
+        variance = np.diff(self.shares) @ self.levels**2
+        own_square = levels[-1] ** 2 - inner @ np.diff(levels**2)
+        square = variance + own_square + 2 * self._integrate(inner) @ np.diff(levels)
+        return np.sqrt(np.where(square > _ROUNDING * variance, square, 0))
+
+    def _integrate(self, shares: FloatArray) -> FloatArray:
+        integral: FloatArray = np.interp(shares, self.shares, self.integral)
+        return integral

@@ -1,0 +1,38 @@
+"""Dynamic time warping within a band (Sakoe and Chiba 1978), for all pairs at once."""
+
+import numpy as np
+
+from energy_repset.kernels.arrays import FloatArray, row_chunks
+from energy_repset.kernels.distances import squared_distances
+from energy_repset.kernels.progress import progress
+
+
+def warping_costs(profiles: FloatArray, others: FloatArray, band: int) -> FloatArray:
+    """The least sum of squared distances along a warping path, profiles x others.
+
+    Args:
+        profiles: N x slots x variables.
+        others: k x slots x variables.
+        band: The most slots by which matched steps may lie apart.
+    """
+    n, slots, _ = profiles.shape
+    band = min(band, slots - 1)
+    by_slot = np.ascontiguousarray(others.swapaxes(0, 1))
+    chunks = list(row_chunks(n, 16 * (2 * band + 2) * len(others)))  # small enough for the cache
+    return np.vstack([_warp(profiles[rows], by_slot, band) for rows in progress(chunks, "Warping")])
+
+
+def _warp(profiles: FloatArray, by_slot: FloatArray, band: int) -> FloatArray:
+    slots, k, variables = by_slot.shape
+    # best[d]: the cheapest path that ends with the present slot matched d - band slots later.
+    best = np.full((2 * band + 2, k, len(profiles)), np.inf)
+    best[band] = 0
+    for slot in range(slots):
+        first, stop = max(slot - band, 0), min(slot + band + 1, slots)
+        steps = squared_distances(by_slot[first:stop].reshape(-1, variables), profiles[:, slot])
+        for d, cost in enumerate(steps.reshape(stop - first, k, -1), first - slot + band):
+            np.minimum(best[d], best[d + 1], out=best[d])
+            if d > first - slot + band:
+                np.minimum(best[d], best[d - 1], out=best[d])
+            best[d] += cost
+    return best[band].T  # type: ignore[no-any-return]

@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+from scipy.stats import wasserstein_distance
+
+from energy_repset.kernels.durations import DurationCurve, cumulate
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_distances_match_expanded_series(seed):
+    rng = np.random.default_rng(seed)
+    series = rng.normal(5, 2, 40).round(seed % 3)
+    sample = [series, rng.choice(series, 6), rng.normal(5, 4, 9), series[:1]][seed % 4]
+    hours = rng.multinomial(120, np.full(len(sample), 1 / len(sample)), size=3)
+    curve = DurationCurve.of(series, np.full(40, 3.0))
+    levels, below = cumulate(sample, hours.T / 120)
+
+    gaps = [np.sort(series.repeat(3)) - np.sort(sample.repeat(row)) for row in hours]
+    areas = [wasserstein_distance(series, sample, v_weights=row) for row in hours]
+    assert curve.wasserstein(levels, below.T) == pytest.approx(areas)
+    assert curve.rmse(levels, below.T) == pytest.approx(np.sqrt(np.mean(np.square(gaps), axis=1)))
+
+
+def test_block_means_average_the_sorted_values():
+    curve = DurationCurve.of(np.array([4.0, 0, 2, 10]), np.array([1.0, 2, 1, 1]))
+    assert curve.block_means(np.array([1.0, 2, 1.5, 0.5])) == pytest.approx([0, 1, 6, 10])

@@ -63,3 +63,21 @@ def leaves(nodes: Sequence[Node], points: FloatArray) -> IntArray:
 def classify(nodes: Sequence[Node], points: FloatArray) -> IntArray:
     """The cluster that the tree predicts for each point."""
     return np.array([node.cluster for node in nodes], dtype=np.intp)[leaves(nodes, points)]
+
+
+def f1_scores(
+    labels: IntArray, predicted: IntArray, k: int, weights: FloatArray | None = None
+) -> FloatArray:
+    """The F1 of each of k clusters; NaN for those without a point."""
+    weights = np.ones(len(labels)) if weights is None else weights
+    sizes, claims = np.bincount(labels, weights, k), np.bincount(predicted, weights, k)
+    hits = np.bincount(labels, weights * (predicted == labels), k)
+    return 2 * hits / np.where(sizes > 0, sizes + claims, np.nan)
+
+
+def shuffled_ranks(labels: IntArray, seed: int) -> IntArray:
+    """Number the points of each cluster from 0, in random order."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+    return ranks

@@ -1,0 +1,133 @@
+"""Find the column or columns that give each row's time."""
+
+import datetime as dt
+import re
+from collections.abc import Hashable, Sequence
+
+import pandas as pd
+
+from energy_repset.core.errors import DataError, listing
+from energy_repset.io.cells import NUMERIC, STAMP, TIME_NAME, TIME_OF_DAY, is_text, mostly
+from energy_repset.io.numbers import to_floats
+from energy_repset.io.stamps import Stamps, add_clock, ends_intervals, from_numbers, parse_stamps
+from energy_repset.io.zones import zone_in_name
+
+_END = re.compile(r"(?i:(?<![a-z])(end|ending|ende|to|until|bis|he)(?![a-z]))|[a-z]End|^End[A-Z]")
+_LOCAL = re.compile(r"lo[ck]al", re.IGNORECASE)
+_PART = re.compile(r"(year|month|day|hour|minute|he)(?:[ _]?(?:ending|of[ _]day))?", re.IGNORECASE)
+
+
+def find_stamps(
+    table: pd.DataFrame,
+    named: Sequence[Hashable],
+    dayfirst: bool | None,
+    decimal: str | None,
+    tz: dt.tzinfo | None,
+) -> tuple[Stamps, list[Hashable], list[Hashable]]:
+    """Read each row's time from the `named` columns or, without any, from those that hold it.
+
+    Returns:
+        The stamps, the columns that they come from, and the other columns that tell the time.
+    """
+    dated, clocks, parts = time_columns(table)
+    telling = [*dated, *clocks, *parts.values()]
+    if named:
+        dated, clocks, parts = time_columns(table[list(named)])
+    numbered = named or [name for name in table if TIME_NAME.search(str(name))]
+
+    if dated:
+        used = [min(dated, key=lambda name: _rank(table[name]))]
+        stamps = _read(table[used[0]], dayfirst, tz)
+    elif {"year", "month", "day"} <= parts.keys():
+        used = [parts["year"], parts["month"], parts["day"]]
+        digits = to_floats(table[used], ".", ()) @ [10_000, 100, 1]
+        texts = pd.Index(digits).map("{:.0f}".format)
+        stamps = Stamps(pd.to_datetime(texts, format="%Y%m%d", errors="coerce"))
+    else:
+        stamps, used = _from_numbers(table, numbered, decimal)
+
+    siblings = dated
+    if (clocks or "hour" in parts) and _dates_only(stamps.index):
+        if clocks:
+            siblings = clocks
+            used.append(min(clocks, key=lambda name: _rank(table[name])))
+            stamps = add_clock(stamps, table[used[-1]])
+        else:
+            counted = [parts[part] for part in ("hour", "minute") if part in parts]
+            minutes = to_floats(table[counted], decimal, ()) @ [60, 1][: len(counted)]
+            times = pd.to_timedelta(minutes, unit="min").to_numpy()
+            stamps = stamps._replace(index=stamps.index + times, ends=ends_intervals(times))
+            used += counted
+
+    title = " ".join(map(str, used))
+    if _END.search(title):
+        stamps = stamps._replace(ends=True)
+    elif any(_END.search(str(name)) for name in siblings):
+        stamps = stamps._replace(paired=True)
+    zone = stamps.zone or zone_in_name(title)
+    if tz and not zone and stamps.index.tz is None:
+        local = [table[name] for name in dated if name not in used and _LOCAL.search(str(name))]
+        zone = dt.UTC if local and _is_utc(stamps, _read(local[0], dayfirst, tz), tz) else None
+    return stamps._replace(zone=zone), used, [name for name in telling if name not in used]
+
+
+def time_columns(table: pd.DataFrame) -> tuple[list[Hashable], list[Hashable], dict[str, Hashable]]:
+    """The columns of dates or stamps, those of times of day, and those named for a calendar unit."""
+    dated, clocks, parts = [], [], {}
+    for name, dtype in table.dtypes.items():
+        if dtype.kind == "M" or (dtype.kind == "O" and mostly(STAMP, table[name])):
+            dated.append(name)
+        elif dtype.kind == "O" and mostly(TIME_OF_DAY, table[name]):
+            clocks.append(name)
+        elif (match := _PART.fullmatch(str(name))) and mostly(NUMERIC, table[name]):
+            parts[match[1].lower().replace("he", "hour")] = name
+    return dated, clocks, parts
+
+
+def stack_clock_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Turn a row per day, with a column per time of day, into a row per stamp."""
+    clocks = [name for name in table if TIME_OF_DAY.fullmatch(str(name))]
+    if len(clocks) < 4:
+        return table
+    if re.fullmatch(r"0?0:00(:00)?", str(clocks[-1])):  # the midnight that closes the day
+        table, clocks = table.rename(columns={clocks[-1]: "24:00"}), [*clocks[:-1], "24:00"]
+    labels = table.columns.difference(clocks, sort=False)
+    return table.melt(labels, clocks, "time of day", "reading", ignore_index=False)
+
+
+def _rank(column: pd.Series) -> tuple[bool, bool, bool, bool]:
+    """Prefer stamps to dates, starts to ends, and a stated zone to local time."""
+    name = str(column.name)
+    has_clock = any(re.search(r":(?!00(:00)?$)|[1-9]0?:", str(cell)) for cell in column.iloc[:99])
+    has_zone = getattr(column.dtype, "tz", None) or zone_in_name(name)
+    return not has_clock, bool(_END.search(name)), not has_zone, bool(_LOCAL.search(name))
+
+
+def _read(column: pd.Series, dayfirst: bool | None, tz: dt.tzinfo | None) -> Stamps:
+    if is_text(column):
+        return parse_stamps(column, dayfirst, tz)
+    return Stamps(pd.DatetimeIndex(column))
+
+
+def _from_numbers(
+    table: pd.DataFrame, names: Sequence[Hashable], decimal: str | None
+) -> tuple[Stamps, list[Hashable]]:
+    for name in names:
+        if mostly(NUMERIC, table[name]):
+            index = from_numbers(to_floats(table[[name]], decimal, ())[:, 0])
+            if index is not None:
+                return Stamps(index), [name]
+    raise DataError(
+        f"No time stamps were found in the columns {listing(map(repr, table.columns))}. Name their "
+        'column with time= or, if the rows have none, pass start="2030-01-01" and step="1h".'
+    )
+
+
+def _dates_only(index: pd.DatetimeIndex) -> bool:
+    return bool(index.dropna().is_normalized)
+
+
+def _is_utc(stamps: Stamps, local: Stamps, tz: dt.tzinfo) -> bool:
+    """Whether the stamps, taken as UTC, give the table's own column of local time."""
+    converted = stamps.index.tz_localize("UTC").tz_convert(tz).tz_localize(None)
+    return bool(converted.equals(local.index.tz_localize(None)))

@@ -1,0 +1,110 @@
+"""From the wall clock to instants: zone marks, repeated hours and skipped hours."""
+
+import datetime as dt
+import re
+
+import numpy as np
+import pandas as pd
+
+from energy_repset.core.errors import ConfigError, DataError, listing
+
+_OFFSET = re.compile(r"(?:Z|UTC|GMT)? ?(?:([+-])(\d\d?):?(\d\d)?)?")
+_SEASONAL = {"CET/CEST": "Europe/Berlin", "EET/EEST": "Europe/Athens", "WET/WEST": "Europe/Lisbon"}
+_IN_NAME = re.compile(
+    rf"(?<![A-Z])((?:UTC|GMT) ?(?:[+-]\d\d?(?::?\d\d)?)?|{'|'.join(_SEASONAL)})(?![A-Z])"
+)
+# Stamps whose offset changes get the first of these whose clock agrees with every one of them.
+_COMMON = (
+    *("Europe/Berlin", "Europe/London", "Europe/Athens", "Europe/Lisbon"),
+    *("America/New_York", "America/Chicago", "America/Denver", "America/Los_Angeles"),
+    *("Australia/Sydney", "Australia/Adelaide", "Pacific/Auckland"),
+)
+
+
+def to_zone(tz: str | dt.tzinfo) -> dt.tzinfo:
+    """The zone of that name."""
+    try:
+        zone: dt.tzinfo = pd.DatetimeTZDtype(tz=tz).tz
+    except (KeyError, TypeError, ValueError):
+        raise ConfigError(
+            f'The time zone {tz!r} is unknown. Name it as in tz="Europe/Berlin" or tz="UTC+01:00".'
+        ) from None
+    return zone
+
+
+def zone_in_name(name: str) -> dt.tzinfo | None:
+    """The zone that a column's name states, as in `Time (UTC)` or `MTU (CET/CEST)`."""
+    match = _IN_NAME.search(name.upper())
+    if not match:
+        return None
+    offset = _offset(match[1].strip())
+    return to_zone(_SEASONAL[match[1]]) if offset is None else dt.timezone(offset)
+
+
+def apply_marks(
+    wall: pd.DatetimeIndex, marks: np.ndarray, tz: dt.tzinfo | None
+) -> tuple[pd.DatetimeIndex, dt.tzinfo | None]:
+    """Use each stamp's zone mark: an offset, or an abbreviation such as CST.
+
+    Returns:
+        Instants; or the wall clock unchanged, with its zone if the marks name one.
+    """
+    codes, spelled = pd.factorize(np.where(wall.isna(), None, marks))
+    names = [mark.strip().upper() for mark in spelled]
+    if set(names) <= {"", "DST"}:  # a flag on the repeated hour, which the row order settles too
+        return wall, None
+    if len(names) == 1 and names[0] in _SEASONAL:
+        return wall, to_zone(_SEASONAL[names[0]])
+    if "" in names:
+        raise DataError(
+            f"Some stamps have a zone and others, such as {wall[codes == names.index('')][0]}, "
+            "have none. Write them all in one way."
+        )
+    offsets = [_offset(name) for name in names]
+    if tz is None and len(set(names if None in offsets else offsets)) == 1:
+        return wall, None if offsets[0] is None else dt.timezone(offsets[0])
+
+    for zone in [tz] if tz else map(to_zone, _COMMON):
+        known = _abbreviations(zone, wall.min().year)
+        shifts = [known.get(name, offset) for name, offset in zip(names, offsets, strict=True)]
+        if None not in shifts:
+            utc = wall - pd.to_timedelta([*shifts, None])[codes]
+            local = utc.tz_localize("UTC").tz_convert(zone)
+            if tz or (local.tz_localize(None) == wall)[codes >= 0].all():
+                return local, None
+    raise DataError(
+        f"The stamps are marked {listing(names)}{f', which {tz} does not use' if tz else ''}. "
+        'Pass their time zone, as in tz="America/Chicago".'
+    )
+
+
+def _offset(mark: str) -> dt.timedelta | None:
+    match = _OFFSET.fullmatch(mark)
+    if not match or int(match[2] or 0) > 14:
+        return None
+    size = dt.timedelta(hours=int(match[2] or 0), minutes=int(match[3] or 0))
+    return -size if match[1] == "-" else size
+
+
+def _abbreviations(zone: dt.tzinfo, year: int) -> dict[str | None, dt.timedelta | None]:
+    seasons = [pd.Timestamp(year, month, 15).tz_localize(zone) for month in (1, 7)]
+    return {moment.tzname(): moment.utcoffset() for moment in seasons}
+
+
+def localize(wall: pd.DatetimeIndex, zone: dt.tzinfo, series: np.ndarray) -> pd.DatetimeIndex:
+    """Wall-clock stamps as instants, with NaT for those that the zone's clock skips.
+
+    In the hour that repeats, a row belongs to the second pass if its series (the code of its
+    meter, say) has shown that stamp or a later one before. Rows may run backwards in time.
+    """
+    index = wall.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
+    unsure = np.flatnonzero(index.isna())
+    if not unsure.size:
+        return index
+    if wall[0] > wall[-1] and (np.diff(wall.asi8) < 0).sum() > (np.diff(wall.asi8) > 0).sum():
+        unsure = unsure[::-1]
+    rows = pd.DataFrame({"series": series[unsure], "stamp": wall[unsure]})
+    latest = rows.groupby(["series", rows["stamp"].dt.normalize()])["stamp"].cummax()
+    summer = np.ones(len(wall), dtype=bool)
+    summer[unsure] = ~(rows.duplicated() | (rows["stamp"] < latest))
+    return wall.tz_localize(zone, ambiguous=summer, nonexistent="NaT")

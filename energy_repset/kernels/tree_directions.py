@@ -1,8 +1,12 @@
-"""The weighted sums on which a tree may cut: single inputs, or sparse logistic splits."""
+"""The weighted sums on which a tree may cut: single inputs, or sparse logistic splits.
+
+The arguments are those of `tree_growth.Directions`.
+"""
 
 import numpy as np
 
 from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
+from energy_repset.kernels.centres import cluster_means
 from energy_repset.kernels.sparse_logistic import select_by_penalty, select_forward
 from energy_repset.kernels.trees import Cut
 
@@ -12,7 +16,7 @@ _MERGES = 8  # and at the groups of clusters that Ward's last merges join
 
 def single_inputs(points: FloatArray, labels: IntArray, costs: FloatArray) -> list[Cut]:
     """Each input on its own; of very many, those that best set some cluster apart."""
-    return [Cut((column,), (1.0,)) for column in _promising_inputs(points, labels).tolist()]
+    return [Cut((column,), (1.0,)) for column in _promising_inputs(points, labels, costs).tolist()]
 
 
 def sparse_sums(
@@ -26,11 +30,11 @@ def sparse_sums(
 
     Coefficients are in the points' own units, the largest being 1, with two significant digits.
     """
-    columns = _promising_inputs(points, labels)
+    columns = _promising_inputs(points, labels, costs)
     standard, spread = _standardised(points[:, columns])
     shares = costs / costs.sum()
     cuts = [Cut((column,), (1.0,)) for column in columns.tolist()]
-    for side in _bipartitions(standard, labels):
+    for side in _bipartitions(standard, labels, costs):
         if penalty is None:
             model = select_forward(standard, side, shares, max_terms)
         else:
@@ -44,41 +48,31 @@ def sparse_sums(
     return cuts
 
 
-def cluster_means(points: FloatArray, labels: IntArray) -> FloatArray:
-    """The mean point of each cluster that is present, in rising order of label."""
-    from scipy import sparse
-
-    _, cluster, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    shares = sparse.csr_array((1 / sizes[cluster], (cluster, np.arange(len(labels)))))
-    means: FloatArray = shares @ points
-    return means
-
-
 def _standardised(points: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Points with mean 0 and variance 1, and the divisors. Constant inputs become 0."""
     spread = np.where(np.ptp(points, axis=0) > 0, points.std(axis=0), np.inf)
     return (points - points.mean(axis=0)) / spread, spread
 
 
-def _promising_inputs(points: FloatArray, labels: IntArray) -> IntArray:
+def _promising_inputs(points: FloatArray, labels: IntArray, costs: FloatArray) -> IntArray:
     """The clusters take turns to name the input on which they stand out most."""
     if points.shape[1] <= _MOST_INPUTS:
         return np.arange(points.shape[1])
-    standing = np.abs(cluster_means(_standardised(points)[0], labels)).round(9)
-    named = np.argsort(-standing, axis=1, kind="stable")[:, :_MOST_INPUTS].ravel(order="F")
+    means = cluster_means(_standardised(points)[0], labels, costs, labels.max() + 1)
+    named = np.argsort(-np.abs(means).round(9), axis=1, kind="stable")[:, :_MOST_INPUTS].ravel(order="F")
     first_named = np.sort(np.unique(named, return_index=True)[1])
     return np.sort(named[first_named[:_MOST_INPUTS]])
 
 
-def _bipartitions(points: FloatArray, labels: IntArray) -> list[BoolArray]:
+def _bipartitions(points: FloatArray, labels: IntArray, costs: FloatArray) -> list[BoolArray]:
     """Each branch of the clusters' dendrogram against the rest, as one side for each point."""
     from scipy.cluster.hierarchy import linkage
     from scipy.spatial.distance import pdist
 
-    present, cluster = np.unique(labels, return_inverse=True)
-    merges = linkage(pdist(cluster_means(points, labels)), "ward")[:, :2].astype(int)
-    branches = list(np.eye(len(present), dtype=bool))
+    k = labels.max() + 1
+    merges = linkage(pdist(cluster_means(points, labels, costs, k)), "ward")[:, :2].astype(int)
+    branches = list(np.eye(k, dtype=bool))
     for one, other in merges:
         branches.append(branches[one] | branches[other])
     # The last branch mirrors its sibling.
-    return [branches[branch][cluster] for branch in merges[-_MERGES:].ravel()[:-1]]
+    return [branches[branch][labels] for branch in merges[-_MERGES:].ravel()[:-1]]

@@ -16,7 +16,7 @@ from energy_repset.kernels.arrays import TIE, FloatArray, IntArray, first_max
 from energy_repset.kernels.trees import Cut, Node
 
 Directions: TypeAlias = Callable[[FloatArray, IntArray, FloatArray], Sequence[Cut]]
-"""From points, their clusters and the cost of misplacing each, the weighted sums worth a try."""
+"""The sums worth a try, from points, their clusters (0, 1, ...) and the cost of misplacing each."""
 
 _RIVALS = 4  # how many clusters contend for a spare leaf
 
@@ -134,7 +134,8 @@ class _Grower:
             gains |= dict.fromkeys(self._fork(leaf, *offers[leaf]), math.inf)
 
     def _scan(self, rows: IntArray) -> _Scan:
-        directions = self.directions(self.points[rows], self.labels[rows], self.costs[rows])
+        clusters = np.unique(self.labels[rows], return_inverse=True)[1]
+        directions = self.directions(self.points[rows], clusters, self.costs[rows])
         return _Scan.along(directions, self.points, rows)
 
     def _tally(self, rows: IntArray) -> FloatArray:

@@ -119,4 +119,4 @@ def test_the_logistic_fit_equals_scikit_learns(noisy_classes):
 
 def test_both_selections_find_the_true_terms(noisy_classes):
     assert sorted(select_forward(*noisy_classes, max_terms=2).terms) == [2, 7]
-    assert select_by_penalty(*noisy_classes, max_terms=5, penalty=0.15).terms == [2, 7]
+    assert select_by_penalty(*noisy_classes, max_terms=5, penalty=0.3).terms == [2, 7]

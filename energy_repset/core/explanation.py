@@ -135,7 +135,7 @@ class Explanation:
         if given.variables != needed.variables:
             profiles = profiles[:, :, [given.variables.index(name) for name in needed.variables]]
         predicted = classify(self.nodes, profiles.reshape(len(profiles), -1))
-        return pd.Series(self.labels[predicted], index=context.items, name="representative")
+        return pd.Series(self.labels[predicted], index=context.items)
 
     def table(self) -> pd.DataFrame:
         """One row for each rule: cluster, conditions, support, precision and description."""

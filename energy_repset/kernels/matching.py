@@ -1,0 +1,138 @@
+"""A few weighted points whose mean comes as near to the origin as it can.
+
+With G the Gram matrix of a subset, plus a ridge, the best weights that sum to 1 are G^-1 1,
+normalised, and their squared error is 1 / (1' G^-1 1). Schur complements give that error for
+every addition or swap at once.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from energy_repset.kernels.arrays import TIE, FloatArray, IntArray, first_max
+from energy_repset.kernels.distances import squared_norms
+from energy_repset.kernels.progress import progress
+
+_SWAPS_TRIED = 6
+_SHAKEN = 2
+
+
+@dataclass(frozen=True, eq=False)
+class _Subset:
+    members: IntArray
+    inverse: FloatArray  # of the members' Gram matrix
+    error: float
+
+
+class Matcher:
+    """Minimises |sum_i w_i x_i|^2 + ridge |w|^2 over weights w >= floor that sum to 1.
+
+    Args:
+        points: N x features, with the target subtracted.
+        floor: The least weight of each point, if chosen. They sum to at most 1.
+        ridge: Positive. It evens out the weights where the points leave them open.
+    """
+
+    def __init__(self, points: FloatArray, floor: FloatArray, ridge: float) -> None:
+        self.points, self.floor, self.ridge = points, floor, ridge
+        self._norms = squared_norms(points) + ridge
+        self._row = lru_cache(maxsize=max(2**24 // len(points), 1))(self._gram_row)
+
+    def search(self, k: int, kept: IntArray, steps: int, rng: np.random.Generator) -> IntArray:
+        """Add greedily, swap until stable, then shake the best subset and swap again.
+
+        Args:
+            k: The size of the subset.
+            kept: Points that are in it in any case.
+            steps: How many times all swaps are scored. With 0 the greedy subset stands.
+            rng: Draws the shakes.
+
+        Returns:
+            The sorted positions of the subset.
+        """
+        if k == len(self.points):
+            return np.arange(k)
+        best = self._subset(kept if len(kept) else np.array([first_max(-self._norms)]))
+        while len(best.members) < k:
+            best = self._add(best)
+        current = best
+        for _ in progress(range(steps if len(kept) < k else 0), "Matching"):
+            swapped = self._swap(current, len(kept))
+            if swapped.error < best.error * (1 - TIE):
+                best = swapped
+            current = self._shake(best, len(kept), rng) if swapped is current else swapped
+        return np.sort(best.members)
+
+    def weights(self, members: IntArray) -> FloatArray:
+        """The exact best weights of a subset."""
+        from energy_repset.kernels.projection import project
+
+        floor = self.floor[members]
+        vertices = np.hstack([self.points[members], np.sqrt(self.ridge) * np.eye(len(members))])
+        spare = max(1 - floor.sum(), 0)
+        blend, _ = project(-(floor @ vertices)[None], spare * vertices, "convex")
+        weights: FloatArray = floor + spare * blend[0]
+        return weights
+
+    def _gram_row(self, point: int) -> FloatArray:
+        row: FloatArray = self.points @ self.points[point]
+        row[point] += self.ridge
+        return row
+
+    def _gram(self, members: IntArray) -> FloatArray:
+        return np.array([self._row(point) for point in members.tolist()])
+
+    def _subset(self, members: IntArray) -> _Subset:
+        """Each weight below its floor adds what it would cost to raise that one alone."""
+        inverse = np.linalg.inv(self._gram(members)[:, members])
+        raw = inverse.sum(axis=1)
+        weights = raw / raw.sum()
+        lack = np.maximum(self.floor[members] - weights, 0)
+        give = np.maximum(inverse.diagonal() - raw * weights, TIE * inverse.diagonal())
+        return _Subset(members, inverse, 1 / raw.sum() + (lack**2 / give).sum())
+
+    def _newcomers(self, subset: _Subset) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Each point's regression on the members, what that leaves, and its raw weight if added."""
+        gram = self._gram(subset.members)
+        slopes = subset.inverse @ gram
+        novelty = np.maximum(self._norms - np.einsum("ij,ij->j", gram, slopes), self.ridge)
+        return slopes, novelty, (1 - slopes.sum(axis=0)) / novelty
+
+    def _add(self, subset: _Subset) -> _Subset:
+        _, novelty, raw = self._newcomers(subset)
+        gain = raw * np.abs(raw) * novelty
+        gain[subset.members] = -np.inf
+        return self._subset(np.append(subset.members, first_max(gain)))
+
+    def _swap(self, subset: _Subset, fixed: int) -> _Subset:
+        """The best of the most promising swaps, or `subset` itself if none gains."""
+        slopes, novelty, raw = self._newcomers(subset)
+        before, slopes = subset.inverse.sum(axis=1), slopes[fixed:]
+        lean = slopes / novelty
+        leaving = before[fixed:, None] - slopes * raw
+        shift = leaving / (subset.inverse.diagonal()[fixed:, None] + slopes * lean)
+        # 1 / error without the floors, for each member that leaves and each point that enters.
+        merit = before.sum() + raw**2 * novelty - leaving * shift
+        merit *= raw + shift * lean > 0
+        merit[:, subset.members] = 0
+        best = subset
+        for _ in range(_SWAPS_TRIED):
+            out, entrant = divmod(first_max(merit.ravel()), len(self.points))
+            if merit[out, entrant] * best.error <= 1 + TIE:
+                break
+            merit[out, entrant] = 0
+            members = subset.members.copy()
+            members[fixed + out] = entrant
+            trial = self._subset(members)
+            if trial.error < best.error * (1 - TIE):
+                best = trial
+        return best
+
+    def _shake(self, subset: _Subset, fixed: int, rng: np.random.Generator) -> _Subset:
+        members = subset.members.copy()
+        outside = np.delete(np.arange(len(self.points)), members)
+        count = min(_SHAKEN, len(members) - fixed, len(outside))
+        places = fixed + rng.permutation(len(members) - fixed)[:count]
+        members[places] = rng.choice(outside, count, replace=False)
+        return self._subset(members)

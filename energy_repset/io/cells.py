@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from energy_repset.core.errors import DataError
+from energy_repset.core.errors import DataError, listing, warn
 
 MISSING = frozenset(
     {"", "-", "--", "\u2013", "\u2014", "?", "na", "n/a", "n.a.", "n/e", "nan", "null", "none"}
@@ -76,3 +76,14 @@ def cell_fault(column: pd.Series, faulty: np.ndarray, problem: str) -> DataError
         f"{f' (and {others:,} more)' if others else ''}: "
         f"{'an empty cell' if pd.isna(cell) else repr(str(cell)[:60])} {problem}"
     )
+
+
+def places(numbers: pd.Index) -> str:
+    """Line or row numbers, as a message gives them."""
+    return f"{numbers.name}{'s' if len(numbers) > 1 else ''} {listing(numbers, most=4)}"
+
+
+def warn_and_note(notes: list[str], note: str) -> None:
+    """Note that something was left out which the user may have wanted, and warn."""
+    notes.append(note)
+    warn(note)

@@ -5,40 +5,82 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 
-from energy_repset.core.errors import DataError
+from energy_repset.core.errors import DataError, warn
+from energy_repset.io.cells import places
+from energy_repset.io.options import ReadOptions
+from energy_repset.io.stamps import Stamps
 from energy_repset.io.zones import localize
 
 
-def usual_step(index: pd.DatetimeIndex) -> pd.Timedelta | None:
+def interval_starts(
+    stamps: Stamps,
+    filled: np.ndarray,
+    series: np.ndarray,
+    options: ReadOptions,
+    tz: dt.tzinfo | None,
+    lines: pd.Index,
+) -> pd.DatetimeIndex:
+    """The start of each row's interval, with NaT for empty rows that are at no step.
+
+    Args:
+        stamps: Each row's stamp.
+        filled: Whether each row has a value.
+        series: The code of each row's series.
+        options: What the user said.
+        tz: The zone of the result.
+        lines: Each row's number, for messages.
+    """
+    index = stamps.index
+    step = _usual_step(index[filled])
+    ends = stamps.ends if options.stamps is None else options.stamps == "end"
+    if stamps.paired:
+        ends = False
+    if ends is None and _looks_like_ends(index, step):
+        warn(
+            f"The stamps run from {index.min()} to {index.max()}, as if they ended their "
+            'intervals, but were read as starts. Pass stamps="end" or stamps="start".'
+        )
+    if ends and step is None:
+        raise DataError('One stamp does not tell how long its interval is. Pass stamps="start".')
+    shift = step if ends else None
+    if shift is not None and options.year:  # the end of a month belongs to that month's year
+        index, shift = index - shift, None
+
+    zone = stamps.zone or tz
+    starts = _instants(_in_one_year(index, options.year), shift, zone, series)
+    if (skipped := starts.isna() & filled).any():
+        raise DataError(
+            f"The clocks of {zone} skip {index[skipped][0]}, yet there are values for it "
+            f"({places(lines[skipped])}). If the stamps ignore daylight saving, pass their fixed "
+            'offset, as in tz="UTC+01:00"; if they end their intervals, pass stamps="end".'
+        )
+    starts = starts.where(_on_grid(stamps.index, filled, step))
+    return starts.tz_convert(tz) if tz else starts
+
+
+def _usual_step(index: pd.DatetimeIndex) -> pd.Timedelta | None:
     """The most common distance between neighbouring stamps, if there are two."""
     gaps = pd.Series(index.unique().sort_values()).diff().mode()
     return gaps.iloc[0] if len(gaps) else None
 
 
-def on_grid(index: pd.DatetimeIndex, filled: np.ndarray, step: pd.Timedelta | None) -> np.ndarray:
+def _on_grid(index: pd.DatetimeIndex, filled: np.ndarray, step: pd.Timedelta | None) -> np.ndarray:
     """Mark the rows that are filled, or lie a whole number of steps from the first that is."""
     if step is None or filled.all():
         return np.ones(len(index), dtype=bool)
     return np.asarray(filled | ((index - index[filled.argmax()]) % step == pd.Timedelta(0)))
 
 
-def looks_like_ends(index: pd.DatetimeIndex, step: pd.Timedelta | None) -> bool:
+def _looks_like_ends(index: pd.DatetimeIndex, step: pd.Timedelta | None) -> bool:
     """Whether the stamps run from one step past midnight to midnight."""
     first, last = index.min(), index.max()
     return bool(first - first.normalize() == step and last == last.normalize())
 
 
-def interval_starts(
+def _instants(
     index: pd.DatetimeIndex, shift: pd.Timedelta | None, zone: dt.tzinfo | None, series: np.ndarray
 ) -> pd.DatetimeIndex:
-    """The start of each row's interval, with NaT where the zone's clock skips it.
-
-    Args:
-        index: The stamps.
-        shift: The step, if the stamps end their intervals.
-        zone: The zone whose wall clock naive stamps show.
-        series: The code of each row's series.
-    """
+    """Go back by `shift` from stamps on the clock of `zone`, with NaT where that clock skips."""
     if index.tz is not None and shift is not None and shift.days:  # days follow the wall clock
         index, zone = index.tz_localize(None), index.tz
     if index.tz is not None or zone is None:
@@ -55,7 +97,7 @@ def interval_starts(
     return own if own.equals(new) else min(own, new, key=faults)
 
 
-def in_one_year(index: pd.DatetimeIndex, year: int | None) -> pd.DatetimeIndex:
+def _in_one_year(index: pd.DatetimeIndex, year: int | None) -> pd.DatetimeIndex:
     """Move a typical year, whose months come from different years, into `year`."""
     if year is not None:
         try:

@@ -1,5 +1,6 @@
 """Numbers written with a decimal point or comma, with or without grouped thousands."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
@@ -36,7 +37,9 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return None
 
 
-def to_floats(table: pd.DataFrame, decimal: str | None, na_values: Collection[str]) -> np.ndarray:
+def to_floats(
+    table: pd.DataFrame, decimal: str | None, na_values: Collection[object]
+) -> np.ndarray:
     """The cells as floats (rows x columns), with NaN for missing values.
 
     Args:
@@ -54,10 +57,10 @@ def to_floats(table: pd.DataFrame, decimal: str | None, na_values: Collection[st
     decimal = decimal or decimal_mark(
         cell for _, cells in coded.values() for cell in cells if isinstance(cell, str)
     )
-    missing = MISSING | {mark.strip().lower() for mark in na_values}
+    marks = {str(mark).strip().lower() for mark in na_values}
     for at, (codes, cells) in coded.items():
-        values[:, at] = _parse(table.iloc[:, at], codes, cells, decimal, missing)[codes]
-    for mark in na_values:  # a sentinel such as -999 may have been read as a number already
+        values[:, at] = _parse(table.iloc[:, at], codes, cells, decimal, MISSING | marks)[codes]
+    for mark in marks:  # a sentinel such as -999 may have been read as a number already
         if _SPELLING[decimal or "."].fullmatch(mark):
             values[values == float(mark.translate(_PLAIN[decimal or "."]))] = np.nan
     return values
@@ -71,28 +74,28 @@ def _parse(
     missing: Collection[str],
 ) -> np.ndarray:
     """The value of each distinct cell, and a last NaN for code -1."""
-    is_number, plain = _SPELLING[decimal or "."].fullmatch, _PLAIN[decimal or "."]
     values = np.full(len(cells) + 1, np.nan)
-    faulty = []
-    for code, cell in enumerate(cells):
-        if isinstance(cell, float):
-            values[code] = cell
-        elif is_number(text := _tidy(str(cell))):
-            if not decimal and isinstance(cell, str) and ("." in text or "," in text):
-                raise cell_fault(
-                    column,
-                    codes == code,
-                    "may have decimals or grouped thousands, and no other cell tells. "
-                    'Pass decimal="." or decimal=",".',
-                )
-            values[code] = float(text.translate(plain) if isinstance(cell, str) else text)
-        elif text.lower() not in missing:
-            faulty.append(code)
-    if faulty:
+    stored = np.array([type(cell) in (float, int) for cell in cells], dtype=bool)
+    values[:-1][stored] = list(itertools.compress(cells, stored))
+    written = np.flatnonzero(~stored)
+    texts = [_tidy(str(cell)) for cell in itertools.compress(cells, ~stored)]
+    valid = np.array(list(map(bool, map(_SPELLING[decimal or "."].fullmatch, texts))), dtype=bool)
+    numbers = "\n".join(itertools.compress(texts, valid))
+
+    if not decimal and ("." in numbers or "," in numbers):
+        first = next(at for at in np.flatnonzero(valid) if {".", ","} & set(texts[at]))
+        raise cell_fault(
+            column,
+            codes == written[first],
+            "may have decimals or grouped thousands, and no other cell tells. "
+            'Pass decimal="." or decimal=",".',
+        )
+    if faulty := [written[at] for at in np.flatnonzero(~valid) if texts[at].lower() not in missing]:
         raise cell_fault(
             column,
             np.isin(codes, faulty),
             f"is not a plain number like -1234{decimal or '.'}5. Correct it, "
             "mark it as missing with na_values=, or choose other columns with columns=.",
         )
+    values[written[valid]] = list(map(float, numbers.translate(_PLAIN[decimal or "."]).split()))
     return values

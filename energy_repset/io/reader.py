@@ -12,8 +12,9 @@ from typing import Any, Literal
 import pandas as pd
 
 from energy_repset.core.errors import ConfigError, DataError, require
+from energy_repset.io.options import ReadOptions
 from energy_repset.io.tables import read_text, read_workbook
-from energy_repset.io.wide import ReadOptions, to_wide, widen
+from energy_repset.io.wide import to_wide, widen
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")

@@ -12,7 +12,7 @@ from energy_repset.io.cells import STAMP, TIME_OF_DAY, cell_fault, distinct
 from energy_repset.io.zones import apply_marks
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?")
+_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d)?")
 _CLOCK = re.compile(r"(\d\d?)(?:[:.]?(\d\d)(?:[:.]?(\d\d)([.,]\d+)?)?)? ?(?:([ap])\.?m\.?)?")
 _NAT = np.datetime64("NaT", "s")
 DAY = np.timedelta64(24, "h")
@@ -39,14 +39,15 @@ def parse_stamps(column: pd.Series, dayfirst: bool | None, tz: dt.tzinfo | None)
 
     Each distinct date, clock and zone mark is parsed once, so that the cost per row is one match.
     """
-    codes, cells = distinct(column)
-    texts = [str(cell) for cell in cells]
-    if all(map(_PLAIN_ISO.fullmatch, texts)) and "24:00" not in "".join(texts):
-        plain = pd.to_datetime(texts, format="ISO8601", errors="coerce")
-        return Stamps(plain.take(codes, fill_value=pd.NaT))
+    if iso := _PLAIN_ISO.fullmatch(str(column.iloc[0])):
+        spelling = f"%Y-%m-%d{iso[1]}%H:%M{':%S' if iso[2] else ''}"
+        plain = pd.to_datetime(column, format=spelling, errors="coerce")
+        if plain.count() == column.count():
+            return Stamps(pd.DatetimeIndex(plain))
 
+    codes, cells = distinct(column)
     blank = ("", "", "", "")
-    parts = [match.groups("") if (match := STAMP.fullmatch(text)) else blank for text in texts]
+    parts = [match.groups("") if (match := STAMP.fullmatch(str(cell))) else blank for cell in cells]
     dates, clocks, closings, marks = np.array([*parts, blank], dtype=object).T
     date_codes, spelled = pd.factorize(dates)
     days = _days(spelled, dayfirst, column, date_codes[codes])[date_codes]

@@ -15,7 +15,7 @@ from typing import IO, Any, NamedTuple
 import pandas as pd
 
 from energy_repset.core.errors import ConfigError, DataError, listing, require, suggest
-from energy_repset.io.cells import ID_NAME, NUMERIC, STAMP, TIME_NAME
+from energy_repset.io.cells import ID_NAME, NUMERIC, STAMP, TIME_NAME, places
 from energy_repset.io.numbers import decimal_mark
 
 HEAD = 400
@@ -104,7 +104,9 @@ def read_workbook(path: Path, sheet: str | None, notes: list[str]) -> pd.DataFra
                     f"There is no sheet {sheet!r}. {suggest(sheet, book.sheet_names)}"
                 )
             sheets = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
                 for name in (book.sheet_names if sheet is None else [sheet])
             }
     except calamine.CalamineError as error:
@@ -219,6 +221,6 @@ def _named(table: pd.DataFrame, layout: Layout, notes: list[str]) -> pd.DataFram
             "comma in quotes."
         )
     if layout.skipped:
-        numbers = listing((at + 1 for at in layout.skipped), most=4)
-        notes.append(f"Left out text above the data: {table.index.name} {numbers}.")
+        numbers = pd.Index(layout.skipped, name=table.index.name) + 1
+        notes.append(f"Left out text above the data: {places(numbers)}.")
     return table.set_axis([names.get(at) or f"column {at + 1}" for at in table], axis=1)

@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Hashable, Sequence
 
+import numpy as np
 import pandas as pd
 
 from energy_repset.core.errors import DataError, listing
@@ -40,7 +41,7 @@ def find_stamps(
         stamps = _read(table[used[0]], dayfirst, tz)
     elif {"year", "month", "day"} <= parts.keys():
         used = [parts["year"], parts["month"], parts["day"]]
-        digits = to_floats(table[used], ".", ()) @ [10_000, 100, 1]
+        digits = _numbers(table[used], decimal) @ [10_000, 100, 1]
         texts = pd.Index(digits).map("{:.0f}".format)
         stamps = Stamps(pd.to_datetime(texts, format="%Y%m%d", errors="coerce"))
     else:
@@ -54,7 +55,7 @@ def find_stamps(
             stamps = add_clock(stamps, table[used[-1]])
         else:
             counted = [parts[part] for part in ("hour", "minute") if part in parts]
-            minutes = to_floats(table[counted], decimal, ()) @ [60, 1][: len(counted)]
+            minutes = _numbers(table[counted], decimal) @ [60, 1][: len(counted)]
             times = pd.to_timedelta(minutes, unit="min").to_numpy()
             stamps = stamps._replace(index=stamps.index + times, ends=ends_intervals(times))
             used += counted
@@ -114,13 +115,19 @@ def _from_numbers(
 ) -> tuple[Stamps, list[Hashable]]:
     for name in names:
         if mostly(NUMERIC, table[name]):
-            index = from_numbers(to_floats(table[[name]], decimal, ())[:, 0])
+            index = from_numbers(_numbers(table[[name]], decimal)[:, 0])
             if index is not None:
                 return Stamps(index), [name]
     raise DataError(
         f"No time stamps were found in the columns {listing(map(repr, table.columns))}. Name their "
         'column with time= or, if the rows have none, pass start="2030-01-01" and step="1h".'
     )
+
+
+def _numbers(table: pd.DataFrame, decimal: str | None) -> np.ndarray:
+    """The cells as floats, with NaN for words such as a footer's."""
+    cells = (cell for _, column in table.items() if is_text(column) for cell in column.unique())
+    return to_floats(table, decimal, [cell for cell in cells if not NUMERIC.fullmatch(str(cell))])
 
 
 def _dates_only(index: pd.DatetimeIndex) -> bool:

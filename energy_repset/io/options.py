@@ -1,0 +1,61 @@
+"""What a user can tell the reader."""
+
+import datetime as dt
+import fnmatch
+from collections.abc import Hashable, Sequence
+from typing import Annotated, Any, Literal
+
+import pandas as pd
+from pydantic import BeforeValidator, Field
+
+from energy_repset.core.config import as_tuple, component
+from energy_repset.core.errors import ConfigError, suggest
+
+_Names = Annotated[tuple[Any, ...], BeforeValidator(as_tuple)]
+
+
+@component
+class ReadOptions:
+    """How to read a table. Whatever is not given is taken from the data, if the data can tell.
+
+    Attributes:
+        tz: The zone of the result. Naive stamps are read as its wall clock, unless the table
+            states their zone; other stamps are converted to it.
+        stamps: Whether a stamp gives the `"start"` or the `"end"` of its interval. By default it
+            is the start, unless the column's name or a `24:00` says otherwise.
+        time: The column of stamps, or the columns of the date and the time of day.
+        key: The column or columns that name each row's series in a long table.
+        columns: The columns of values to read, as names or shell-style patterns.
+        dayfirst: Whether 01/02/2024 is in February.
+        decimal: The decimal mark of numbers that are written as text.
+        na_values: Further marks of a missing value, such as `"-999"`.
+        duplicates: Which of two different values for one stamp counts. Equal ones count once.
+        year: The year into which all stamps are moved, for a typical year.
+        start: The first row's time, for a table without stamps.
+        step: The distance between the rows of such a table.
+    """
+
+    tz: str | dt.tzinfo | None = None
+    stamps: Literal["start", "end"] | None = None
+    time: _Names = ()
+    key: _Names = ()
+    columns: _Names = ()
+    dayfirst: bool | None = None
+    decimal: Literal[".", ","] | None = None
+    na_values: _Names = ()
+    duplicates: Literal["error", "first", "last"] = "error"
+    year: Annotated[int, Field(ge=1700, le=2200)] | None = None
+    start: str | dt.datetime | None = None
+    step: str | dt.timedelta | None = None
+
+
+def match_columns(patterns: Sequence[Any], table: pd.DataFrame, option: str) -> list[Hashable]:
+    """The columns that the names or patterns stand for."""
+    found: list[Hashable] = []
+    for pattern in patterns:
+        exact = [pattern] if pattern in table else []
+        names = exact or [name for name in table if fnmatch.fnmatchcase(str(name), str(pattern))]
+        if not names:
+            raise ConfigError(f'{option}="{pattern}" matches no column. {suggest(pattern, table)}')
+        found += names
+    return list(dict.fromkeys(found))

@@ -4,6 +4,7 @@ from . import plots as plots
 from . import plugins as plugins
 from . import testing as testing
 from .api import select as select
+from .api import workflow_for as workflow_for
 from .core.choice import Choice as Choice
 from .core.context import ProblemContext as ProblemContext
 from .core.errors import ConfigError as ConfigError
@@ -32,6 +33,7 @@ from .features.stats import StandardStatsFeatureEngineer as StandardStatsFeature
 from .io.archive import load as load
 from .io.archive import save as save
 from .io.reader import read_timeseries as read_timeseries
+from .io.wide import to_wide as to_wide
 from .io.workflow_file import load_workflow as load_workflow
 from .io.workflow_file import save_workflow as save_workflow
 from .io.workflow_file import workflow_schema as workflow_schema
@@ -73,5 +75,3 @@ from .studies.refinement import refine as refine
 from .studies.sizing import smallest_k as smallest_k
 from .studies.sizing import within_budget as within_budget
 from .workflow import Workflow as Workflow
-
-__version__: str

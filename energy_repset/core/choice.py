@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
+from energy_repset.kernels.arrays import TIE, BoolArray, FloatArray, IntArray
 from energy_repset.kernels.distances import nearest
 
 
@@ -15,6 +16,14 @@ def one_hot(labels: IntArray, width: int) -> sparse.csr_array:
     """A sparse matrix with a 1 in column `labels[i]` of each row i."""
     n = len(labels)
     return sparse.csr_array((np.ones(n), labels, np.arange(n + 1)), shape=(n, width))
+
+
+def largest_share(shares: sparse.csr_array) -> IntArray:
+    """The column of each row's largest share; of tied ones, the first."""
+    starts = shares.indptr[:-1]
+    largest = np.repeat(np.maximum.reduceat(shares.data, starts), np.diff(shares.indptr))
+    columns = np.where(shares.data >= largest * (1 - TIE), shares.indices, shares.shape[1])
+    return np.minimum.reduceat(columns, starts).astype(np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +39,8 @@ class Choice:
             per item. With None, each item goes to its nearest part.
         scale: A factor per item on its row of shares, for conic blends.
         span: How many consecutive items make up each representative.
-        mixture: k x items, each row summing to 1. If given, each representative is that mean
-            of items and no longer a real one.
+        mixture: `parts` x items, each row summing to 1. If given, each part is that mean of
+            items and no longer a real one.
         runs: Whether each representative is one step, as long as all that it stands for.
         breaks: For each step of the representatives, laid end to end, whether a segment starts.
         scores: The search's own objective values.
@@ -76,6 +85,11 @@ class Choice:
             return self.shares
         return self.shares @ one_hot(np.repeat(np.arange(self.k), self.span), self.k)
 
+    @cached_property
+    def labels(self) -> IntArray:
+        """Each item's main representative, by its position in `items`."""
+        return largest_share(self.assignment)
+
     def locate(self, points: FloatArray) -> FloatArray:
         """Given one row per item, the row of each part: its own, or its mixture's mean."""
         return points[self.parts] if self.mixture is None else self.mixture @ points
@@ -103,6 +117,6 @@ class Choice:
             self,
             items=self.items[order],
             shares=None if self.shares is None else self.shares[:, part_order].sorted_indices(),
-            mixture=None if self.mixture is None else self.mixture[order],
+            mixture=None if self.mixture is None else self.mixture[part_order],
             fitted={name: values[order] for name, values in self.fitted.items()},
         )

@@ -14,12 +14,12 @@ from energy_repset.core.errors import ConfigError, suggest
 T = TypeVar("T")
 
 
-def as_tuple(value: object) -> object:
+def as_tuple(value: Any) -> tuple[Any, ...]:
     """Let one value stand for a tuple of one."""
     if value is None:
         return ()
     is_many = hasattr(value, "__iter__") and not isinstance(value, str | Mapping)
-    return tuple(value) if is_many else (value,)  # type: ignore[arg-type]
+    return tuple(value) if is_many else (value,)
 
 
 Count = Annotated[int, Field(ge=1)]

@@ -1,0 +1,143 @@
+"""Where each time step falls: in which period, and at which wall-clock slot of it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from energy_repset.core.errors import DataError
+from energy_repset.core.slicer import DAY, HOUR, TimeSlicer, ticks
+from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
+
+
+@dataclass(frozen=True, eq=False)
+class Calendar:
+    """T steps laid into N periods of S slots.
+
+    Months and years share the slots of the longest one: their days are stretched over its
+    days, and the time of day is kept.
+
+    Attributes:
+        index: The T time stamps.
+        step: The length of a regular step, in nanoseconds.
+        step_hours: (T,) The true length of each step.
+        item: (T,) The period of each step.
+        slot: (T,) The slot of each step.
+        labels: (N,) The periods' labels.
+        bounds: (N + 1,) Period i has the steps `bounds[i]:bounds[i + 1]`.
+        regular: (N,) Whether a period is whole and, below a month, of the usual length.
+        follows: (N,) Whether a period begins where the one before it ends.
+        days: (N,) The number of days in each month or year; None for equal periods.
+        grid: (N, S) The step that gives each slot its value. A repeated hour gives its first
+            pass, a skipped one the next step, and a slot outside the series the same time of
+            the nearest day.
+        seen: (N, S) Whether a slot lies within the series.
+    """
+
+    index: pd.DatetimeIndex
+    step: int
+    step_hours: FloatArray
+    item: IntArray
+    slot: IntArray
+    labels: pd.Index
+    bounds: IntArray
+    regular: BoolArray
+    follows: BoolArray
+    days: IntArray | None
+    grid: IntArray
+    seen: BoolArray
+
+    @classmethod
+    def of(cls, index: pd.DatetimeIndex, step: int, slicer: TimeSlicer, origin: int) -> Self:
+        """Lay out a sorted, regular index, from which only whole periods may be missing."""
+        if step > min((slicer.hours or 24) * HOUR, DAY):
+            raise DataError(
+                f"The data has steps of {step / HOUR:g} hours, longer than "
+                f"{'a day' if step > DAY else f'the period {slicer.unit!r}'}. "
+                "Give finer data or choose a longer period."
+            )
+        clock = slicer.clock(index)
+        forward = np.maximum.accumulate(clock)  # stands still while an hour is repeated
+        step_start, step_end = slicer.bounds(forward, origin)
+        opens = np.r_[True, step_start[1:] != step_start[:-1]]
+        item, start, end = np.cumsum(opens) - 1, step_start[opens], step_end[opens]
+        offset = np.maximum(clock - step_start, 0)
+
+        if slicer.hours is None:
+            days, within_day = (end - start) // DAY, np.arange(0, DAY, step)
+            day = _stretch(offset // DAY, days[item], days.max())
+            slot = day * len(within_day) + offset % DAY // step
+            own_day = _stretch(np.arange(days.max()), days.max(), days[:, None])
+            slot_offset = (own_day[:, :, None] * DAY + within_day).reshape(len(start), -1)
+        else:
+            days, slot = None, offset // step
+            slot_offset = np.arange(0, slicer.hours * HOUR, step)
+        grid, seen = _read_slots(start[:, None] + slot_offset, forward, step)
+
+        bounds = np.r_[np.flatnonzero(opens), len(index)]
+        follows = np.r_[False, start[1:] == end[:-1]]
+        lengths = np.r_[np.diff(ticks(index, wall=False)), step]
+        lengths[bounds[:-1][~follows] - 1] = step
+        regular = seen.all(axis=1)
+        if days is None:
+            regular &= np.add.reduceat(lengths, bounds[:-1]) == grid.shape[1] * step
+        labels, hours = slicer.labels(start, index), lengths / HOUR
+        return cls(
+            index, step, hours, item, slot, labels, bounds, regular, follows, days, grid, seen
+        )
+
+    @property
+    def slots_per_day(self) -> int:
+        """How many slots a whole day has."""
+        return -(-DAY // self.step)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the steps fill the slots one to one, in order."""
+        return self.grid.size == len(self.index) and bool(self.regular.all())
+
+    def own_slots(self, item: int) -> IntArray:
+        """For each shared slot, its place among the slots that this period has unstretched."""
+        slots = np.arange(self.grid.shape[1])
+        if self.days is None:
+            return slots
+        day, within_day = np.divmod(slots, self.slots_per_day)
+        own: IntArray = _stretch(day, self.days.max(), self.days[item]) * self.slots_per_day
+        return own + within_day
+
+    def slot_names(self) -> list[str]:
+        """Names such as `18:00`, `Mon 18:00` or `day 3 18:00`; `+02:00` within a short period."""
+        slots, per_day = np.arange(self.grid.shape[1]), self.slots_per_day
+        offsets = slots * self.step
+        if self.days is not None:
+            offsets = slots // per_day * DAY + slots % per_day * self.step
+        offsets = offsets + ticks(self.index[:1], wall=True)[0] % DAY % self.step
+        frequency = self.labels.freqstr if isinstance(self.labels, pd.PeriodIndex) else "h"
+        names = []
+        for day, second in zip(*np.divmod(offsets // 10**9, 86_400), strict=True):
+            time = f"{second // 3600:02}:{second // 60 % 60:02}"
+            time += f":{second % 60:02}" if self.step % (60 * 10**9) else ""
+            if frequency.endswith("h"):
+                names.append(f"+{day}d {time}" if day else f"+{time}")
+            elif frequency.startswith("W"):
+                names.append(f"{_WEEKDAYS[day % 7]} {time}")
+            else:
+                names.append(time if frequency == "D" else f"day {day + 1} {time}")
+        return names
+
+
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
+
+def _stretch(day: IntArray, of: IntArray, onto: IntArray) -> IntArray:
+    """The day, out of `onto`, on which the middle of a day out of `of` falls."""
+    return (2 * day + 1) * onto // (2 * of)
+
+
+def _read_slots(wanted: IntArray, clock: IntArray, step: int) -> tuple[IntArray, BoolArray]:
+    """The step for each slot's starting tick, and whether the series reaches that slot."""
+    days_early = np.maximum(-((wanted + step - 1 - clock[0]) // DAY), 0)
+    days_late = np.maximum(-((clock[-1] - wanted) // DAY), 0)
+    steps = np.searchsorted(clock, wanted + (days_early - days_late) * DAY)
+    return np.minimum(steps, len(clock) - 1), (days_early == 0) & (days_late == 0)

@@ -1,0 +1,281 @@
+"""The items to be represented: periods of a time series, or meters of a fleet."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from energy_repset.core.calendar import Calendar
+from energy_repset.core.errors import ConfigError, DataError, listing, suggest
+from energy_repset.core.series import RegularSeries, regularise
+from energy_repset.core.slicer import HOUR, TimeSlicer
+from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray, first_min, row_chunks
+
+Missing = Literal["raise", "interpolate", "skip"]
+_POLICIES = ("raise", "interpolate", "skip")
+
+
+def match_columns(columns: pd.Index, patterns: str | Iterable[str]) -> IntArray:
+    """The sorted positions of the columns that names or shell-style patterns pick out."""
+    names, found = [str(column) for column in columns], set()
+    for pattern in [patterns] if isinstance(patterns, str) else map(str, patterns):
+        hits = [i for i, name in enumerate(names) if name == pattern]
+        hits = hits or [i for i, name in enumerate(names) if fnmatchcase(name, pattern)]
+        if not hits:
+            raise ConfigError(f"No column matches {pattern!r}. {suggest(pattern, names)}")
+        found.update(hits)
+    return np.array(sorted(found), dtype=np.intp)
+
+
+class ProblemContext:
+    """N items of S slots and V variables, checked once and then read-only.
+
+    Args:
+        df_raw: Numbers on a regular time index, each stamp starting its step. It is copied.
+        slicer: How to cut it into periods: a `TimeSlicer` or its unit.
+        missing: On gaps, NaN and infinities: `"raise"`, `"interpolate"` (linearly, up to a
+            week), or `"skip"` the periods that have any.
+        tz: The local time zone. Naive stamps are read in it, and others converted to it.
+
+    Attributes:
+        items: (N,) The labels of the periods or meters.
+        columns: (V,) The names of the variables.
+        values: Steps x variables; for meters, their profiles end to end.
+        step_hours: The length of each of those steps.
+        mass: (N,) Each period's true hours; 1 for a meter.
+        regular: (N,) False for partial periods, and days or weeks with a clock change.
+        calendar: Where each step falls; None for meters.
+        slicer: The slicer; None for meters.
+        notes: What was done to the data.
+        dropped: The reason for each period or meter that was left out.
+    """
+
+    items: pd.Index
+    columns: pd.Index
+    values: FloatArray
+    step_hours: FloatArray
+    mass: FloatArray
+    regular: BoolArray
+    calendar: Calendar | None
+    slicer: TimeSlicer | None
+    missing: Missing
+    origin: pd.Timestamp
+    notes: tuple[str, ...]
+    dropped: pd.Series
+
+    def __init__(
+        self,
+        df_raw: pd.DataFrame,
+        slicer: TimeSlicer | str = "day",
+        *,
+        missing: Missing = "raise",
+        tz: str | None = None,
+    ) -> None:
+        if missing not in _POLICIES:
+            raise ConfigError(f"missing={missing!r} is unknown. {suggest(missing, _POLICIES)}")
+        slicer = slicer if isinstance(slicer, TimeSlicer) else TimeSlicer(slicer)
+        series = regularise(df_raw, tz)
+        if missing == "interpolate":
+            series.interpolate()
+        series.raise_faults(with_holes=missing == "raise")
+        self.slicer, self.missing, self.origin = slicer, missing, series.index[0]
+        origin = int(slicer.clock(series.index[:1])[0])
+        calendar = Calendar.of(series.index, series.step, slicer, origin)
+        skipped = calendar.labels[:0]
+        if missing == "skip" and series.holes().any():
+            skipped = _skip_holes(series, calendar)
+            calendar = Calendar.of(series.index, series.step, slicer, origin)
+            series.notes.append(
+                f"{len(skipped):,} {slicer.noun}s with missing values were skipped: "
+                f"{listing(skipped)}."
+            )
+        self.calendar, self.items, self.regular = calendar, calendar.labels, calendar.regular
+        self.step_hours = calendar.step_hours
+        self.mass = np.add.reduceat(calendar.step_hours, calendar.bounds[:-1])
+        self.dropped = pd.Series("missing values", index=skipped, dtype=object, name="reason")
+        self._hold(series.columns, series.values, series.notes)
+
+    @classmethod
+    def from_profiles(
+        cls, profiles: pd.DataFrame, dropped: pd.Series | None = None, notes: Sequence[str] = ()
+    ) -> Self:
+        """A context of meters.
+
+        Args:
+            profiles: Meters x slots of one day, or with (variable, slot) columns if there are
+                several variables. An array will do.
+            dropped: The reason for each meter that was left out.
+            notes: What was done to the data.
+        """
+        frame = pd.DataFrame(profiles, copy=False)
+        variables, slots = pd.Index(["load"]), frame.columns
+        if isinstance(slots, pd.MultiIndex):
+            variables, slots = slots.unique(0), slots.unique(1)
+            wanted = pd.MultiIndex.from_product([variables, slots])
+            frame = frame if frame.columns.equals(wanted) else frame.reindex(columns=wanted)
+        self = cls.__new__(cls)
+        self.calendar, self.slicer, self.missing, self.origin = None, None, "raise", pd.NaT
+        self.items, self.slot_names = frame.index, tuple(map(str, slots))
+        self.mass, self.regular = np.ones(len(frame)), np.ones(len(frame), dtype=bool)
+        self.dropped = pd.Series(dtype=object, name="reason") if dropped is None else dropped
+        self._hold(variables, _profile_values(frame, len(variables)), notes)
+        self.step_hours = np.broadcast_to(24 / len(slots), len(self.values))
+        return self
+
+    def _hold(self, columns: pd.Index, values: FloatArray, notes: Sequence[str]) -> None:
+        values.flags.writeable = self.mass.flags.writeable = False
+        self.columns, self.values, self.notes = columns, values, tuple(notes)
+
+    def with_columns(self, data: "pd.DataFrame | ProblemContext") -> "ProblemContext":
+        """The same items with other variables: a frame over the same time, or the same meters."""
+        if self.calendar is None:
+            other = data if isinstance(data, ProblemContext) else self.from_profiles(data)
+            if not (other.items.equals(self.items) and other.slot_names == self.slot_names):
+                raise DataError("The profiles must have the same meters and slots, in order.")
+            return other
+        index = self.calendar.index
+        series = regularise(data.df_raw if isinstance(data, ProblemContext) else data, index.tz)
+        comparable = series.step == self.calendar.step and (index.tz or not series.index.tz)
+        rows = series.index.get_indexer(index) if comparable else np.array([-1])
+        if (rows < 0).any():
+            raise DataError(
+                f"The data must cover {index[0]} to {index[-1]} in steps of "
+                f"{self.calendar.step / HOUR:g} h, but it covers {series.index[0]} to "
+                f"{series.index[-1]} in steps of {series.step / HOUR:g} h. Align it first."
+            )
+        if self.missing == "interpolate":
+            series.interpolate()
+        series.index, series.values, series.absent = index, series.values[rows], series.absent[rows]
+        series.raise_faults(with_holes=True)
+        other = object.__new__(type(self))
+        vars(other).update({name: getattr(self, name) for name in ProblemContext.__annotations__})
+        other._hold(series.columns, series.values, series.notes)
+        return other
+
+    def set_aside(self, positions: IntArray) -> Self:
+        """A copy in which these items count as irregular: represented, but not chosen."""
+        other = copy.copy(self)
+        other.regular = self.regular.copy()
+        other.regular[positions] = False
+        return other
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __repr__(self) -> str:
+        shape = f"{len(self):,} {self.noun}s x {len(self.slot_names):,} slots"
+        return "\n".join([f"ProblemContext: {shape} of {listing(self.columns)}", *self.notes])
+
+    @property
+    def noun(self) -> str:
+        """What one item is called: "day", "week", "meter" and so on."""
+        return "meter" if self.slicer is None else self.slicer.noun
+
+    @property
+    def index(self) -> pd.Index:
+        """The labels of the rows of `values`: time stamps, or (meter, slot) pairs."""
+        if self.calendar is None:
+            return pd.MultiIndex.from_product(
+                [self.items, self.slot_names], names=["meter", "slot"]
+            )
+        return self.calendar.index
+
+    @property
+    def df_raw(self) -> pd.DataFrame:
+        """The checked data, as a read-only frame."""
+        return pd.DataFrame(self.values, index=self.index, columns=self.columns, copy=False)
+
+    @cached_property
+    def slot_names(self) -> tuple[str, ...]:
+        """(S,) A name for each slot, such as `18:00`."""
+        assert self.calendar is not None  # meters are given theirs
+        return tuple(self.calendar.slot_names())
+
+    @cached_property
+    def profiles(self) -> FloatArray:
+        """(N, S, V) The items on wall-clock slots.
+
+        In each variable, a partial period borrows the slots it lacks from the regular period
+        that is most like it on the slots it has, so only those decide what it resembles.
+        """
+        if self.calendar is None or self.calendar.is_plain:
+            return self.values.reshape(len(self), -1, len(self.columns))
+        profiles, donors = self.values[self.calendar.grid], np.flatnonzero(self.calendar.regular)
+        for item in np.flatnonzero(~self.calendar.seen.all(axis=1)) if len(donors) else ():
+            seen = self.calendar.seen[item]
+            for variable in np.moveaxis(profiles, 2, 0):
+                gaps = np.square(variable[np.ix_(donors, seen)] - variable[item, seen]).sum(axis=1)
+                variable[item, ~seen] = variable[donors[first_min(gaps)], ~seen]
+        profiles.flags.writeable = False
+        return profiles
+
+    @cached_property
+    def spread(self) -> FloatArray:
+        """(V,) The standard deviation of each variable; exactly 0 for a constant one."""
+        mean, squares = self.values.mean(axis=0), np.zeros(len(self.columns))
+        for rows in row_chunks(*self.values.shape):
+            centred = self.values[rows] - mean
+            squares += np.einsum("ij,ij->j", centred, centred)
+        spread = np.sqrt(squares / len(self.values))
+        return np.where(spread > 1e-9 * np.abs(mean), spread, 0.0)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The profiles as items x slots, with (variable, slot) columns if there are several."""
+        slots = pd.Index(self.slot_names)
+        if list(self.columns) != ["load"]:
+            slots = pd.MultiIndex.from_product([self.columns.to_flat_index(), slots])
+        flat = self.profiles.transpose(0, 2, 1).reshape(len(self), -1)
+        return pd.DataFrame(flat, index=self.items, columns=slots, copy=False)
+
+    def find_columns(self, patterns: str | Iterable[str]) -> IntArray:
+        """The sorted positions of the columns that names or shell-style patterns pick out."""
+        return match_columns(self.columns, patterns)
+
+    def check_k(self, k: int, owner: str) -> None:
+        """Refuse to choose more items than there are."""
+        if k > len(self):
+            raise ConfigError(
+                f"{owner}: k={k} is more than the {len(self):,} {self.noun}s in the data. "
+                f"Choose k of at most {len(self):,}."
+            )
+
+
+def as_context(data: "pd.DataFrame | ProblemContext") -> ProblemContext:
+    """A context as it is, or the days of a frame."""
+    return data if isinstance(data, ProblemContext) else ProblemContext(data)
+
+
+def _skip_holes(series: RegularSeries, calendar: Calendar) -> pd.Index:
+    """Drop from the series each period that has a hole, and return their labels."""
+    broken = np.logical_or.reduceat(series.holes(), calendar.bounds[:-1])
+    if broken.all():
+        series.faults.append('Every period has missing values, so missing="skip" leaves nothing.')
+        series.raise_faults(with_holes=True)
+    kept = ~broken[calendar.item]
+    series.index, series.values = series.index[kept], series.values[kept]
+    return calendar.labels[broken]
+
+
+def _profile_values(frame: pd.DataFrame, n_variables: int) -> FloatArray:
+    """Checked profiles as (meters x slots) x variables."""
+    if frame.empty:
+        raise DataError("There are no profiles. Give at least one meter and one slot.")
+    if frame.index.has_duplicates:
+        twice = listing(frame.index[frame.index.duplicated()].unique())
+        raise DataError(f"Meters {twice} appear more than once. Give each its own name.")
+    if text := [name for name, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]:
+        raise DataError(f"Slots {listing(text)} hold text, not numbers. Convert or drop them.")
+    values = np.empty((len(frame), frame.shape[1] // n_variables, n_variables))
+    for rows in row_chunks(*frame.shape):
+        block = frame.iloc[rows].to_numpy(dtype=float, na_value=np.nan)
+        values[rows] = block.reshape(len(block), n_variables, -1).transpose(0, 2, 1)
+    if not (whole := np.isfinite(values).all(axis=(1, 2))).all():
+        raise DataError(
+            f"The profiles of {listing(frame.index[~whole])} hold NaN or infinite values. "
+            "Drop those meters, or build profiles from readings with rep.meter_profiles."
+        )
+    return values.reshape(-1, n_variables)

@@ -1,0 +1,42 @@
+"""Features that are the profiles themselves."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from energy_repset.core.config import component
+from energy_repset.core.context import ProblemContext
+from energy_repset.core.features import Features
+from energy_repset.features.scaling import ScaledColumns, active_columns
+
+
+@component
+class DirectProfileFeatureEngineer(ScaledColumns):
+    """Every slot of every variable, scaled: S x V features, slot by slot.
+
+    Months and years are stretched along the day axis to one length, keeping the time of day.
+    It also takes `scale`, `importance` and `groups`.
+
+    Args:
+        sort: Whether to sort each variable within the item, so that items are compared by their
+            duration curves and timing is ignored.
+    """
+
+    sort: bool = False
+
+    def extract(self, context: ProblemContext, fitted: Mapping[str, Any] | None = None) -> Features:
+        """Flatten the scaled profiles."""
+        fitted = fitted or self.fit_columns(context)
+        active = active_columns(fitted)
+        values = np.take(context.profiles, active, axis=2)
+        values *= fitted["factor"][active]
+        slots = context.slot_names
+        if self.sort:
+            values.sort(axis=1)
+            slots = tuple(f"rank {len(slots) - i}" for i in range(len(slots)))
+        prefixes = [f"{name} " for name in context.columns[active]]
+        prefixes = prefixes if len(context.columns) > 1 else [""]
+        names = [prefix + slot for slot in slots for prefix in prefixes]
+        emphasis = np.tile(fitted["importance"][active], len(slots))
+        return Features(values.reshape(len(context), -1), names, {**fitted, "emphasis": emphasis})

@@ -1,0 +1,104 @@
+"""Features that are the principal components of others."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from energy_repset.core.config import Count, Share, component
+from energy_repset.core.context import ProblemContext
+from energy_repset.core.errors import ConfigError
+from energy_repset.core.features import Features
+from energy_repset.core.protocols import FeatureEngineer
+from energy_repset.features.direct import DirectProfileFeatureEngineer
+from energy_repset.features.scaling import ScaledColumns
+from energy_repset.kernels.arrays import TIE, FloatArray, row_chunks
+from energy_repset.kernels.pca import feature_spread, principal_axes
+
+
+@component
+class PCAFeatureEngineer(ScaledColumns):
+    """The leading principal components. They are centred, so a cone has its tip at the mean.
+
+    It also takes `scale`, `importance` and `groups` for its default, direct profiles.
+
+    Args:
+        n_components: A number of components (an int), or the share of variance that they must
+            reach together (a float).
+        features: What to reduce, if not direct profiles.
+        min_gain: Stop before the first component that adds less than this share of variance.
+        standardize: Whether first to give each feature (each slot) the same variance, apart from
+            its column's importance.
+    """
+
+    n_components: Annotated[Count | Share, Field(union_mode="smart")] = 0.95
+    features: FeatureEngineer | None = None
+    min_gain: Share | None = None
+    standardize: bool = False
+
+    @model_validator(mode="after")
+    def _options_have_effect(self) -> Self:
+        if self.features is not None and (self.importance or self.groups or self.scale != "std"):
+            raise ValueError("with features=, give scale, importance and groups to that engineer.")
+        return self
+
+    def extract(self, context: ProblemContext, fitted: Mapping[str, Any] | None = None) -> Features:
+        """Project the items onto the components."""
+        engineer = self.features or DirectProfileFeatureEngineer(
+            scale=self.scale, importance=self.importance, groups=self.groups
+        )
+        base = engineer.extract(context, fitted["base"] if fitted else None)
+        fitted = fitted or self._fit(base)
+        projection = (fitted["components"] * fitted["feature_factor"]).T
+        values = np.empty((len(context), projection.shape[1]))
+        for rows in row_chunks(*base.values.shape):
+            values[rows] = (base.values[rows] - fitted["mean"]) @ projection
+        return Features(values, [f"PC{i + 1}" for i in range(values.shape[1])], fitted)
+
+    def _fit(self, base: Features) -> dict[str, Any]:
+        mean, factor = base.values.mean(axis=0), np.ones(len(base.names))
+        if self.standardize:
+            spread = feature_spread(base.values, mean)
+            emphasis = base.fitted.get("emphasis", factor)
+            factor = np.divide(emphasis, spread, out=0 * factor, where=spread > TIE * spread.max())
+        components, shares = principal_axes(base.values, mean, factor, self._count)
+        return {
+            **{key: base.fitted[key] for key in ("importance", "notes") if key in base.fitted},
+            "base": base.fitted,
+            "base_names": list(base.names),
+            "mean": mean,
+            "feature_factor": factor,
+            "components": components,
+            "explained_variance_ratio": shares,
+        }
+
+    def _count(self, shares: FloatArray) -> int:
+        count = self.n_components
+        if isinstance(count, float):
+            count = int(np.searchsorted(np.cumsum(shares), count - TIE)) + 1
+        if self.min_gain is not None:
+            count = min(count, max(1, int((shares >= self.min_gain).sum())))
+        return count
+
+
+def component_table(features: Any, top: int = 5) -> pd.DataFrame:
+    """Each principal component's share of the variance, and the features that load it most.
+
+    Args:
+        features: What a `PCAFeatureEngineer` made, or a result that ran on it.
+        top: How many features, usually times of day, to name for each component.
+    """
+    features = getattr(features, "features", features)
+    if "components" not in features.fitted:
+        raise ConfigError("These features are not principal components. Use PCAFeatureEngineer.")
+    loadings, names = features.fitted["components"], np.array(features.fitted["base_names"])
+    shares = features.fitted["explained_variance_ratio"][: len(loadings)]
+    leading = np.sort(np.argsort(-np.abs(loadings), axis=1, kind="stable")[:, :top], axis=1)
+    table = {
+        "variance": shares,
+        "cumulative": np.cumsum(shares),
+        "top": [", ".join(row) for row in names[leading]],
+    }
+    return pd.DataFrame(table, index=pd.Index(features.names, name="component"))

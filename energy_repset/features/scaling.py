@@ -1,0 +1,95 @@
+"""How much each column counts: its scale, its importance, and its share of a group."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, field
+from typing import Any, Literal
+
+import numpy as np
+
+from energy_repset.core.config import NonNegative, Patterns, component
+from energy_repset.core.context import ProblemContext
+from energy_repset.core.errors import ConfigError
+from energy_repset.kernels.arrays import FloatArray
+
+Groups = Mapping[str, tuple[str, ...]] | Literal["auto"] | None
+
+_KINDS = {
+    **dict.fromkeys(["load", "demand"], "load"),
+    **dict.fromkeys(["solar", "pv", "rtpv"], "solar"),
+    **dict.fromkeys(["hydro", "inflow"], "hydro"),
+    **dict.fromkeys(["temp", "temperature"], "temperature"),
+    "wind": "wind",
+    "price": "price",
+}
+
+
+@component
+class ScaledColumns:
+    """Base of the feature engineers that work on scaled columns. Nothing is centred.
+
+    Args:
+        scale: What each variable is divided by: its `"std"`, its `"range"`, the `"mean"` of its
+            absolute values, or with None nothing.
+        importance: A factor on the scaled values, by column name, pattern or group; 1 if none
+            is given. Only ratios matter, and a column at 0 is carried along without a say.
+        groups: Names for sets of columns. A group counts as much as one column, however many it
+            holds. `"auto"` groups by the kind in the name (load, wind, solar, hydro, price,
+            temperature), and other columns whose names differ only in digits.
+    """
+
+    _: KW_ONLY
+    scale: Literal["std", "range", "mean"] | None = "std"
+    importance: dict[str, NonNegative] = field(default_factory=dict)
+    groups: dict[str, Patterns] | Literal["auto"] | None = None
+
+    def fit_columns(self, context: ProblemContext) -> dict[str, Any]:
+        """Each column's `importance` and the `factor` on its values; a constant one's is 0."""
+        importance = column_importance(context, self.importance, self.groups)
+        match self.scale:
+            case "std":
+                divisor = context.spread
+            case "range":
+                divisor = np.ptp(context.values, axis=0)
+            case "mean":
+                divisor = np.abs(context.values).mean(axis=0)
+            case None:
+                divisor = np.ones(len(importance))
+        factor = np.divide(importance, divisor, out=np.zeros_like(importance), where=importance > 0)
+        return {"importance": importance, "factor": factor}
+
+
+def column_importance(
+    context: ProblemContext, importance: Mapping[str, float], groups: Groups = None
+) -> FloatArray:
+    """(V,) A factor for each column, the greatest being 1, and 0 for constant columns."""
+    if groups == "auto":
+        kinds = np.array([_kind(str(column)) for column in context.columns])
+        members = {kind: np.flatnonzero(kinds == kind) for kind in kinds.tolist()}
+    else:
+        members = {
+            name: context.find_columns(patterns) for name, patterns in (groups or {}).items()
+        }
+    names = set(map(str, context.columns))
+    factors = np.ones(len(context.columns))
+    for key, value in importance.items():
+        is_group = key in members and not (groups == "auto" and key in names)
+        factors[members[key] if is_group else context.find_columns(key)] *= value
+    if not factors.any():
+        raise ConfigError("Every column has importance 0. Give at least one a positive value.")
+    factors[context.spread == 0] = 0
+    for columns in members.values():
+        factors[columns] /= np.sqrt(max(np.count_nonzero(factors[columns]), 1))
+    return factors / (factors.max() or 1)
+
+
+def _kind(name: str) -> str:
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+    known = [_KINDS[word] for word in words if word in _KINDS]
+    return known[0] if known else re.sub(r"[\W_]*\d+", "", name).lower()
+
+
+def active_columns(fitted: Mapping[str, Any]) -> Any:
+    """The positions of the columns that have a say; the first one if none has."""
+    active = np.flatnonzero(fitted["factor"])
+    return active if len(active) else np.array([0])

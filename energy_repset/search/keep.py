@@ -1,0 +1,142 @@
+"""Periods that must be among the representatives."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field
+
+from energy_repset.core.config import Count, as_tuple, component
+from energy_repset.core.context import ProblemContext
+from energy_repset.core.errors import ConfigError, suggest
+from energy_repset.core.slicer import ticks
+from energy_repset.kernels.arrays import FloatArray, IntArray, first_max
+
+
+def _as_weights(columns: Any) -> Any:
+    return (
+        columns if isinstance(columns, Mapping) else dict.fromkeys(map(str, as_tuple(columns)), 1)
+    )
+
+
+ColumnSum = Annotated[dict[str, float], Field(min_length=1), BeforeValidator(_as_weights)]
+
+
+@component
+class KeepExtreme:
+    """Keep the period in which a column, or a weighted sum of columns, is highest or lowest.
+
+    `KeepExtreme("load_*")` keeps the coincident peak, and
+    `KeepExtreme({"load": 1, "wind": -900}, over="period")` the day of most net load.
+
+    Args:
+        columns: Names or patterns of the columns to add, or a mapping from them to factors.
+            The terms must share a unit.
+        kind: `"max"` or `"min"`.
+        over: `"step"` for the extreme step, or `"period"` for the extreme total. Totals are
+            compared per hour, and partial periods do not compete.
+    """
+
+    columns: ColumnSum
+    kind: Literal["max", "min"] = "max"
+    over: Literal["step", "period"] = "step"
+
+    def items(self, context: ProblemContext) -> IntArray:
+        """The position of the period to keep."""
+        series = _weighted_sum(context, self.columns) * (1 if self.kind == "max" else -1)
+        calendar = context.calendar
+        size = len(series) // len(context)
+        starts = np.arange(len(context)) * size if calendar is None else calendar.bounds[:-1]
+        if self.over == "step":
+            return np.array([first_max(np.maximum.reduceat(series, starts))])
+        means = np.add.reduceat(series * context.step_hours, starts) / context.mass
+        if calendar is not None and (whole := calendar.seen.all(axis=1)).any():
+            means[~whole] = -np.inf
+        return np.array([first_max(means)])
+
+
+@component
+class KeepLull:
+    """Keep the consecutive days over which a weighted sum of columns is lowest.
+
+    `KeepLull({"wind": 900, "solar": 500, "load": -1}, days=3)` keeps the worst three days of
+    net load. Every period that they touch is kept.
+
+    Args:
+        columns: As for `KeepExtreme`, with supply counted as positive.
+        days: The length of the lull.
+    """
+
+    columns: ColumnSum
+    days: Count = 3
+
+    def items(self, context: ProblemContext) -> IntArray:
+        """The positions of the periods to keep."""
+        if context.calendar is None:
+            raise ConfigError("KeepLull needs a time series, and meters have no order. Remove it.")
+        days = ProblemContext(
+            pd.Series(_weighted_sum(context, self.columns), context.index), missing="skip"
+        )
+        assert days.calendar is not None
+        bounds, whole = days.calendar.bounds, days.calendar.seen.all(axis=1)
+        means = np.add.reduceat(days.values[:, 0] * days.step_hours, bounds[:-1]) / days.mass
+        daily = pd.Series(means, days.items)[whole]
+        unbroken = daily.reindex(pd.period_range(days.items[0], days.items[-1]))
+        lulls = unbroken.rolling(self.days).mean().dropna()
+        if lulls.empty:
+            raise ConfigError(f"KeepLull: the data has no {self.days} whole days in a row.")
+        end = days.items.get_loc(lulls.index[first_max(-lulls.to_numpy())]) + 1
+        steps = context.index.get_indexer(days.index[bounds[end - self.days] : bounds[end]])
+        return np.unique(context.calendar.item[steps])
+
+
+def _as_rules(rules: Any) -> tuple[Any, ...]:
+    """Dates and labels become text, so that a search stays plain data."""
+    are_rules = KeepExtreme | KeepLull | Mapping
+    return tuple(rule if isinstance(rule, are_rules) else str(rule) for rule in as_tuple(rules))
+
+
+KeepRules = Annotated[tuple[KeepExtreme | KeepLull | str, ...], BeforeValidator(_as_rules)]
+
+
+def kept_items(rules: Iterable[KeepExtreme | KeepLull | str], context: ProblemContext) -> IntArray:
+    """The sorted positions of the items that the rules name, each once."""
+    found = [[_find(r, context)] if isinstance(r, str) else r.items(context) for r in rules]
+    return np.unique(np.concatenate([[], *found])).astype(np.intp)
+
+
+def _weighted_sum(context: ProblemContext, columns: Mapping[str, float]) -> FloatArray:
+    factors = np.zeros(len(context.columns))
+    for pattern, factor in columns.items():
+        factors[context.find_columns(pattern)] += factor
+    return context.values @ factors
+
+
+def _find(label: str, context: ProblemContext) -> int:
+    """The item with this label, or the period in which this date or time falls."""
+    names = [str(item) for item in context.items]
+    if label in names:
+        return names.index(label)
+    if context.calendar is None or context.slicer is None:
+        raise ConfigError(f"keep: there is no meter {label!r}. {suggest(label, names)}")
+    try:
+        stamp = pd.DatetimeIndex([datetime.fromisoformat(label)])
+    except ValueError:
+        raise ConfigError(
+            f"keep: {label!r} is not a date. Write it as 2030-01-31, or pass a rule such as "
+            "KeepExtreme('load')."
+        ) from None
+    index = context.calendar.index
+    if stamp.tz is not None and index.tz is not None:
+        stamp = stamp.tz_convert(index.tz)
+    origin = int(ticks(pd.DatetimeIndex([context.origin]), wall=True)[0])
+    starts, ends = context.slicer.bounds(ticks(index, wall=True), origin)
+    tick = ticks(stamp, wall=True)[0]
+    if not (inside := (starts <= tick) & (tick < ends)).any():
+        raise ConfigError(
+            f"keep: {label} is in none of the {context.noun}s, which run from {names[0]} to "
+            f"{names[-1]}. Name a date within the data."
+        )
+    return int(context.calendar.item[inside.argmax()])

@@ -50,7 +50,7 @@ class TreeExplainer:
         """Fit and score a tree that cuts along `directions`, with `default_rules(k)` leaves."""
         context, names = result.context, result.weights.index
         points = context.profiles.reshape(len(context.items), -1)
-        labels = result.label_positions
+        labels = result.choice.labels
         sizes = np.bincount(labels, minlength=len(names))
         max_rules = self._rule_budget(np.count_nonzero(sizes), default_rules)
 

@@ -1,0 +1,116 @@
+"""Projection onto the hull or cone of a few vertices, and the greedy choice of those vertices."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from energy_repset.kernels.arrays import TIE, FloatArray, IntArray, first_max, row_chunks
+from energy_repset.kernels.distances import squared_norms
+from energy_repset.kernels.progress import progress
+
+HullType: TypeAlias = Literal["convex", "conic", "convex_with_null"]
+
+_BATCH = 8
+
+
+class Hull:
+    """The combinations w @ vertices with w >= 0.
+
+    The weights sum to 1 ("convex"), to at most 1 ("convex_with_null") or to anything ("conic").
+    """
+
+    def __init__(self, vertices: FloatArray, kind: HullType) -> None:
+        self.k, self.kind = len(vertices), kind
+        if kind == "convex_with_null":
+            vertices = np.vstack([vertices, np.zeros_like(vertices[0])])
+        self.origin = np.zeros_like(vertices[0]) if kind == "conic" else vertices.mean(axis=0)
+        # Only the span of the vertices matters, so each solve has at most k rows.
+        self.basis, self.corners = np.linalg.qr((vertices - self.origin).T)
+
+    def project(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The weights of the nearest combination, points x k, and the squared distance to it."""
+        weights, errors = np.empty((len(points), self.k)), np.empty(len(points))
+        solve = self._onto_cone if self.kind == "conic" else self._onto_simplex
+        chunks = list(row_chunks(len(points), max(points.shape[1], self.corners.size)))
+        for rows in progress(chunks, "Projecting"):
+            moved = points[rows] - self.origin
+            found = solve(moved @ self.basis)
+            moved -= found @ self.corners.T @ self.basis.T
+            found[found < TIE * 1e-3 * found.max(axis=1, keepdims=True)] = 0
+            weights[rows], errors[rows] = found[:, : self.k], squared_norms(moved)
+        return weights, errors
+
+    def _onto_cone(self, targets: FloatArray) -> FloatArray:
+        lengths = np.linalg.norm(self.corners, axis=0)
+        lengths[lengths == 0] = 1
+        sizes = np.linalg.norm(targets, axis=1, keepdims=True)
+        rays = np.broadcast_to(self.corners / lengths, (len(targets), *self.corners.shape))
+        weights: FloatArray = _nnls(rays, targets / np.where(sizes, sizes, 1)) * sizes / lengths
+        return weights
+
+    def _onto_simplex(self, targets: FloatArray) -> FloatArray:
+        """Solve min |(R - x) u|^2 + (sum u - 1)^2 over u >= 0; then w = u / sum u, exactly."""
+        offsets = self.corners - targets[:, :, None]
+        sizes = np.abs(offsets).max(axis=(1, 2), keepdims=True)
+        ones = np.ones((len(targets), 1, offsets.shape[2]))
+        systems = np.concatenate([offsets / np.where(sizes, sizes, 1), ones], axis=1)
+        sides = np.zeros(systems.shape[:2])
+        sides[:, -1] = 1
+        found = _nnls(systems, sides)
+        weights: FloatArray = found / found.sum(axis=1, keepdims=True)
+        return weights
+
+
+def _nnls(systems: FloatArray, sides: FloatArray) -> FloatArray:
+    from scipy.optimize import nnls
+
+    most = 30 * systems.shape[2]
+    return np.array([nnls(a, b, maxiter=most)[0] for a, b in zip(systems, sides, strict=True)])
+
+
+def squared_distances_to(points: FloatArray, target: FloatArray) -> FloatArray:
+    """The squared distance of each point from one target, by subtraction."""
+    chunks = row_chunks(len(points), 32 * points.shape[1])
+    return np.concatenate([squared_norms(points[rows] - target) for rows in chunks])
+
+
+def grow_hull(
+    points: FloatArray, start: IntArray, candidates: IntArray, k: int, kind: HullType, lazy: bool
+) -> tuple[IntArray, int]:
+    """Add to `start` the candidate farthest from the hull so far, until there are k vertices.
+
+    Once the hull holds all candidates, the one farthest from every vertex is added instead.
+
+    Args:
+        points: Items x features.
+        start: The positions of one or more first vertices.
+        candidates: Sorted positions of the items that may be added.
+        k: The number of vertices wanted.
+        kind: The type of hull.
+        lazy: Skip the projections that cannot win. A distance only falls as the hull grows, so
+            its last value is an upper bound, and the picks are the same.
+
+    Returns:
+        The vertices in the order of their choice, and the number of projections made.
+    """
+    chosen, projections = list(start), 0
+    rest = np.setdiff1d(candidates, start)
+    bounds, apart, measured = np.full(len(rest), np.inf), np.full(len(rest), np.inf), 0
+    for _ in progress(range(k - len(chosen)), "Hull vertices"):
+        hull, farthest = Hull(points[chosen], kind), 0.0
+        inside = TIE**2 * np.square(hull.corners).sum()
+        order = np.argsort(-bounds, kind="stable")[: np.count_nonzero(bounds > 0)]
+        for batch in np.split(order, range(_BATCH, len(order), _BATCH)):
+            if not len(batch) or (lazy and bounds[batch[0]] < farthest * (1 - 2 * TIE)):
+                break
+            _, errors = hull.project(points[rest[batch]])
+            bounds[batch] = np.where(errors > inside, errors, 0)
+            farthest, projections = max(farthest, bounds[batch].max()), projections + len(batch)
+        if farthest == 0:
+            for vertex in chosen[measured:]:
+                np.minimum(apart, squared_distances_to(points, points[vertex])[rest], out=apart)
+            measured = len(chosen)
+        pick = first_max(bounds if farthest else apart)
+        chosen.append(rest[pick])
+        bounds[pick] = apart[pick] = -1
+    return np.array(chosen), projections

@@ -18,7 +18,7 @@ from energy_repset.io.cells import (
     mostly,
     warn_and_note,
 )
-from energy_repset.io.options import ReadOptions, match_columns
+from energy_repset.io.options import ReadOptions, named_columns
 
 # A key raises the number of distinct rows by this factor. A flag on the repeated hour does not.
 _GAIN = 1.2
@@ -29,8 +29,8 @@ def sort_columns(
     table: pd.DataFrame, index: pd.DatetimeIndex, options: ReadOptions, notes: list[str]
 ) -> tuple[list[Hashable], list[Hashable]]:
     """The key columns and the value columns."""
-    chosen = match_columns(options.columns, table, "columns")
-    keys = match_columns(options.key, table, "key")
+    chosen = named_columns(options.columns, table)
+    keys = named_columns(options.key, table)
     if keys and chosen:
         return keys, [name for name in chosen if name not in keys]
     texts = [
@@ -80,7 +80,7 @@ def _find_keys(table: pd.DataFrame, texts: Sequence[Hashable], index: pd.Index) 
     """
     named = [name for name in table if ID_NAME.search(str(name))]
     keys = [name for name in named if name in texts and _repeats(table[name])][:1]
-    others = [name for name in table if name not in keys]
+    others = [name for name in table.columns.tolist() if name not in keys]
     if len(others) < 2:
         return keys
 
@@ -130,9 +130,7 @@ def _labels(column: pd.Series) -> tuple[np.ndarray, list[Hashable]]:
     for label in labels:
         folded = unicodedata.normalize("NFKC", str(label)).casefold().rstrip(".")
         if (twin := spellings.setdefault(folded, label)) != label:
-            warn(
-                f"{twin!r} and {label!r} were read as two series. If they are one, spell it one way."
-            )
+            warn(f"{twin!r} and {label!r} were read as two series. Spell them alike if not.")
             break
     return codes, labels
 

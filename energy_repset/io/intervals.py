@@ -31,7 +31,7 @@ def interval_starts(
         lines: Each row's number, for messages.
     """
     index = stamps.index
-    step = _usual_step(index[filled])
+    step = _usual_step(index[filled] if filled.any() else index)
     ends = stamps.ends if options.stamps is None else options.stamps == "end"
     if stamps.paired:
         ends = False
@@ -66,7 +66,7 @@ def _usual_step(index: pd.DatetimeIndex) -> pd.Timedelta | None:
 
 def _on_grid(index: pd.DatetimeIndex, filled: np.ndarray, step: pd.Timedelta | None) -> np.ndarray:
     """Mark the rows that are filled, or lie a whole number of steps from the first that is."""
-    if step is None or filled.all():
+    if step is None or filled.all() or not filled.any():
         return np.ones(len(index), dtype=bool)
     return np.asarray(filled | ((index - index[filled.argmax()]) % step == pd.Timedelta(0)))
 

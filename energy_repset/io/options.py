@@ -1,7 +1,6 @@
 """What a user can tell the reader."""
 
 import datetime as dt
-import fnmatch
 from collections.abc import Hashable, Sequence
 from typing import Annotated, Any, Literal
 
@@ -9,7 +8,7 @@ import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from energy_repset.core.config import as_tuple, component
-from energy_repset.core.errors import ConfigError, suggest
+from energy_repset.core.context import match_columns
 
 _Names = Annotated[tuple[Any, ...], BeforeValidator(as_tuple)]
 
@@ -33,6 +32,7 @@ class ReadOptions:
         year: The year into which all stamps are moved, for a typical year.
         start: The first row's time, for a table without stamps.
         step: The distance between the rows of such a table.
+        keep_empty: Whether series without any value stay, as columns of NaN.
     """
 
     tz: str | dt.tzinfo | None = None
@@ -47,15 +47,9 @@ class ReadOptions:
     year: Annotated[int, Field(ge=1700, le=2200)] | None = None
     start: str | dt.datetime | None = None
     step: str | dt.timedelta | None = None
+    keep_empty: bool = False
 
 
-def match_columns(patterns: Sequence[Any], table: pd.DataFrame, option: str) -> list[Hashable]:
+def named_columns(patterns: Sequence[Any], table: pd.DataFrame) -> list[Hashable]:
     """The columns that the names or patterns stand for."""
-    found: list[Hashable] = []
-    for pattern in patterns:
-        exact = [pattern] if pattern in table else []
-        names = exact or [name for name in table if fnmatch.fnmatchcase(str(name), str(pattern))]
-        if not names:
-            raise ConfigError(f'{option}="{pattern}" matches no column. {suggest(pattern, table)}')
-        found += names
-    return list(dict.fromkeys(found))
+    return list(table.columns[match_columns(table.columns, patterns)]) if patterns else []

@@ -73,7 +73,7 @@ def find_stamps(
 
 
 def time_columns(table: pd.DataFrame) -> tuple[list[Hashable], list[Hashable], dict[str, Hashable]]:
-    """The columns of dates or stamps, those of times of day, and those named for a calendar unit."""
+    """The columns of dates or stamps, those of times of day, and those of calendar units."""
     dated, clocks, parts = [], [], {}
     for name, dtype in table.dtypes.items():
         if dtype.kind == "M" or (dtype.kind == "O" and mostly(STAMP, table[name])):

@@ -17,7 +17,7 @@ from energy_repset.io.cells import (
 from energy_repset.io.columns import series_codes, sort_columns
 from energy_repset.io.intervals import interval_starts
 from energy_repset.io.numbers import to_floats
-from energy_repset.io.options import ReadOptions, match_columns
+from energy_repset.io.options import ReadOptions, named_columns
 from energy_repset.io.stamps import Stamps
 from energy_repset.io.time_columns import find_stamps, stack_clock_columns, time_columns
 from energy_repset.io.zones import to_zone
@@ -35,7 +35,8 @@ def to_wide(frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
 
     Returns:
         Floats on a sorted index of distinct interval starts, with one column per series in order
-        of appearance. Gaps stay. `attrs["notes"]` lists what was left out.
+        of appearance. Gaps stay. `attrs["notes"]` lists what was left out. For a long table,
+        `attrs["long"]` has the `"key"` and `"columns"` that were used.
     """
     table = frame.to_frame() if isinstance(frame, pd.Series) else frame
     if isinstance(table.index, pd.PeriodIndex):
@@ -59,24 +60,25 @@ def widen(table: pd.DataFrame, options: ReadOptions, notes: list[str]) -> pd.Dat
     series, labels = series_codes(table[keys]) if keys else (np.zeros(len(table), np.intp), [])
 
     filled = ~np.isnan(values).all(axis=1)
-    if not filled.any():
+    if not (filled.any() or options.keep_empty):
         raise DataError(f"The columns {listing(map(repr, names))} hold no values.")
     starts = interval_starts(stamps, filled, series, options, tz, table.index)
     if (stray := starts.isna()).any():
         notes.append(f"Left out empty rows at no valid step: {places(table.index[stray])}.")
         starts, series, values = starts[~stray], series[~stray], values[~stray]
 
+    roles = {"long": {"key": keys, "columns": names}} if keys else {}
     if len(names) > 1 and len(labels) > 1:
         names = [f"{name} {label}" for label in labels for name in names]
     elif len(names) == 1 and labels:
         names = labels
     wide = _spread(starts, series, values, names, options.duplicates, notes)
-    if (empty := wide.isna().all()).any():
+    if not options.keep_empty and (empty := wide.isna().all()).any():
         warn_and_note(
             notes, f"Left out columns without values: {listing(map(repr, wide.columns[empty]))}."
         )
         wide = wide.loc[:, ~empty]
-    wide.attrs["notes"] = notes
+    wide.attrs = {"notes": notes, **roles}
     return wide
 
 
@@ -93,7 +95,7 @@ def _take_time(
             raise ConfigError('Pass both start="2030-01-01" and step="1h", in that form.') from None
         stamps, used, unused = Stamps(index, paired=True), [], [*dated, *clocks, *parts.values()]
     else:
-        named = match_columns(options.time, table, "time")
+        named = named_columns(options.time, table)
         stamps, used, unused = find_stamps(table, named, options.dayfirst, options.decimal, tz)
     unused = [name for name in unused if name not in options.columns + options.key]
     if unused:
@@ -134,9 +136,12 @@ def _spread(
     notes: list[str],
 ) -> pd.DataFrame:
     """Put each row's values at its stamp and in its series' columns."""
-    rows, index = pd.factorize(starts, sort=True)
+    starts = starts.rename("time").as_unit("us")
     width = values.shape[1]
     count = len(names) // width
+    if count == 1 and starts.is_monotonic_increasing and starts.is_unique:
+        return pd.DataFrame(values, starts, names, copy=False)
+    rows, index = pd.factorize(starts, sort=True)
     if count > 1 and len(index) * len(names) > MAX_CELLS:
         raise LimitError(
             f"{len(index):,} stamps x {len(names):,} series are more than the limit of "
@@ -163,5 +168,4 @@ def _spread(
         kept = groups.last() if duplicates == "last" else groups.first()
         cells[kept.index] = kept.to_numpy()
         notes.append(f"Left out {repeats:,} of the rows for repeating an earlier stamp.")
-    index = pd.DatetimeIndex(index, name="time").as_unit("us")
-    return pd.DataFrame(cells.reshape(len(index), -1), index, names, copy=False)
+    return pd.DataFrame(cells.reshape(len(index), -1), index.rename("time"), names, copy=False)

@@ -153,7 +153,10 @@ def test_headers(read):
     assert list(read(lines(*ROWS))) == ["column 2", "column 3"]
     assert list(read(lines("time,1001,007", *ROWS))) == ["1001", "007"]
     assert list(read(lines("Site,A,B", "time,kW,MW", *ROWS))) == ["kW", "MW"]
-    assert list(read(lines(",North,South", "time,load,load", *ROWS))) == ["North load", "South load"]
+    assert list(read(lines(",North,South", "time,load,load", *ROWS))) == [
+        "North load",
+        "South load",
+    ]
     columns = pd.MultiIndex.from_product([["DE", "FR"], ["wind"]])
     assert list(read(CLEAN.set_axis(columns, axis=1).to_csv())) == ["DE wind", "FR wind"]
 
@@ -278,7 +281,9 @@ def test_workbooks(tmp_path):
 
     with pd.ExcelWriter(path, engine="openpyxl", mode="a") as book:
         table = CLEAN.map(lambda value: str(value).replace(".", ","))
-        table.assign(Date=INDEX.date, Time=INDEX.time).to_excel(book, sheet_name="Text", index=False)
+        table.assign(Date=INDEX.date, Time=INDEX.time).to_excel(
+            book, sheet_name="Text", index=False
+        )
     with pytest.raises(DataError, match=r"'2023', 'Text'.*sheet="):
         read_timeseries(path)
     same(read_timeseries(path, sheet="Text"))

@@ -86,7 +86,9 @@ def test_values_in_the_skipped_hour_ask_for_a_fixed_offset():
 def test_intervals_with_an_empty_row_for_the_skipped_hour(name, mark):
     frame = truth(BERLIN, "2023-03-25")
     wall = frame.tz_localize(None).asfreq("h")
-    texts = [f"{t:%d.%m.%Y %H:%M} - {t + pd.Timedelta('1h'):%d.%m.%Y %H:%M}{mark}" for t in wall.index]
+    texts = [
+        f"{t:%d.%m.%Y %H:%M} - {t + pd.Timedelta('1h'):%d.%m.%Y %H:%M}{mark}" for t in wall.index
+    ]
     table = stamped(wall, Area="Z|1", **{name: texts})
     same(to_wide(table), frame)
     same(to_wide(table, tz="Europe/Helsinki", stamps="end"), frame.tz_convert("Europe/Helsinki"))
@@ -169,7 +171,9 @@ def test_several_keys_and_values_are_joined():
 def test_one_meter_with_a_repeated_row_and_an_empty_one_off_the_grid():
     frame = truth(freq="30min", names=["M2"])
     table = long(frame, "LCLid").astype({"kWh": object})
-    stray = pd.DataFrame([[pd.Timestamp("2023-01-13 12:37:27"), "M2", "Null"]], columns=table.columns)
+    stray = pd.DataFrame(
+        [[pd.Timestamp("2023-01-13 12:37:27"), "M2", "Null"]], columns=table.columns
+    )
     wide = to_wide(pd.concat([table, table[3:4], stray], ignore_index=True))
     same(wide, frame)
     assert len(wide.attrs["notes"]) == 2
@@ -198,3 +202,10 @@ def test_too_many_cells_are_refused(monkeypatch):
     monkeypatch.setattr(module, "MAX_CELLS", 100)
     with pytest.raises(LimitError, match="72 stamps x 2 series"):
         to_wide(long(truth(names="ab")))
+
+
+def test_empty_series_can_be_kept():
+    frame = truth(names="ab") * np.nan
+    wide = to_wide(long(frame), keep_empty=True)
+    same(wide, frame)
+    assert wide.attrs["long"] == {"key": ["meter"], "columns": ["kWh"]}

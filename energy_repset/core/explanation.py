@@ -74,9 +74,9 @@ class Inputs:
         text = ""
         for position, coefficient in zip(cut.inputs, cut.coefficients, strict=True):
             factor = "" if abs(coefficient) == 1 else f"{_digits(abs(coefficient))} * "
-            text += f" {'-' if coefficient < 0 else '+'} {factor}{self.name(position)}"
-        sign = "<=" if passes else ">"
-        return f"{text.removeprefix(' +').lstrip()} {sign} {_digits(cut.threshold)}"
+            plus, minus = (" + ", " - ") if text else ("", "-")
+            text += f"{minus if coefficient < 0 else plus}{factor}{self.name(position)}"
+        return f"{text} {'<=' if passes else '>'} {_digits(cut.threshold)}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -150,7 +150,7 @@ class Explanation:
         return pd.DataFrame(columns, index=pd.RangeIndex(1, len(clusters) + 1, name="rule"))
 
     def __str__(self) -> str:
-        lines = [self._summary()]
+        lines = [self.summary]
         for position, cluster in enumerate(self.clusters):
             size = _counted(cluster.size, self.noun)
             lines += ["", f"Cluster {cluster.name} ({size}): {cluster.description}"]
@@ -164,9 +164,11 @@ class Explanation:
         return "\n".join(lines)
 
     def __repr__(self) -> str:
-        return f"Explanation({self._summary()})"
+        return f"Explanation({self.summary})"
 
-    def _summary(self) -> str:
+    @property
+    def summary(self) -> str:
+        """The size of the tree, its F1 and any sampling, in one line."""
         text = f"{_counted(len(self.rules), 'rule')} for {_counted(len(self.clusters), 'cluster')}"
         text += f", macro-F1 {self.f1:.3f}"
         if not math.isnan(self.cv_f1):

@@ -1,0 +1,111 @@
+"""Readings larger than memory: Dask brings each meter's readings together, a block at a time."""
+
+import math
+from collections.abc import Hashable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from energy_repset.core.errors import DataError, require
+from energy_repset.io.columns import series_codes
+from energy_repset.io.reader import PARQUET
+from energy_repset.io.wide import to_wide
+from energy_repset.meters.typical_days import ProfileOptions, TypicalDays, summarise
+
+LONG_BLOCK = 1_000_000
+"""About how many rows of a long table one task holds."""
+WIDE_BLOCK = 8_000_000
+"""About how many cells of a wide table one task holds."""
+LARGE_FILE = 100_000_000
+"""A Parquet file of more cells than this is read in parts."""
+
+_HEAD_CELLS = 2_000_000  # the layout of a table is judged on its first rows
+_ROW = "__row__"
+
+
+def is_large_parquet(path: Path) -> bool:
+    """Whether the path is a folder of Parquet files, or one that is too large to read at once."""
+    if path.is_dir():
+        return True
+    if path.suffix.lower() not in PARQUET:
+        return False
+    try:
+        metadata = require("pyarrow.parquet", "parquet").read_metadata(path)
+    except (OSError, ValueError):
+        return False  # the reader says what is wrong
+    return bool(metadata.num_rows * metadata.num_columns > LARGE_FILE)
+
+
+def read_parquet(path: Path) -> Any:
+    """A Parquet data set as a Dask DataFrame."""
+    frames = require("dask.dataframe", "dask")
+    try:
+        return frames.read_parquet(path, split_row_groups="adaptive", blocksize="32MB")
+    except (OSError, ValueError) as error:
+        raise DataError(f"{path}: this is not Parquet that can be read. {error}") from None
+
+
+def summarise_parts(
+    table: Any, options: ProfileOptions, read_options: Mapping[str, Any]
+) -> list[TypicalDays]:
+    """`summarise` for a Dask DataFrame, on whichever scheduler is active."""
+    dask = require("dask", "dask")
+    lengths = table.map_partitions(len).compute().to_numpy() if len(table.columns) else np.zeros(1)
+    if not lengths.any():
+        raise DataError("meter_profiles: the table has no rows of data.")
+    first = table.partitions[int(np.flatnonzero(lengths)[0])]
+    head = to_wide(first.head(max(_HEAD_CELLS // len(table.columns), 100)), **read_options)
+    if layout := head.attrs.get("long"):
+        blocks = _long_blocks(table, layout["key"], int(lengths.sum()))
+        tasks = [
+            dask.delayed(_summarise_long)(block, options, {**read_options, **layout})
+            for block in blocks
+        ]
+    else:
+        tasks = [
+            dask.delayed(_summarise_wide)(block, start, options, {**read_options, "columns": ()})
+            for start, block in _wide_blocks(table, head.columns, int(lengths.sum()))
+        ]
+    return [block for blocks in dask.compute(*tasks) for block in blocks]
+
+
+def _long_blocks(table: Any, key: list[Hashable], n_rows: int) -> list[Any]:
+    """Blocks that each hold all rows of their meters."""
+    if table.index.name is not None or table.index.dtype.kind == "M":
+        table = table.reset_index(drop=table.index.name in table.columns)
+    numbered = table.map_partitions(_number_rows)
+    blocks = numbered.shuffle(key, npartitions=math.ceil(n_rows / LONG_BLOCK), ignore_index=True)
+    return list(blocks.to_delayed())
+
+
+def _wide_blocks(table: Any, meters: pd.Index, n_rows: int) -> Iterator[tuple[int, list[Any]]]:
+    """The position of a block's first meter, and its pieces along the time axis."""
+    width, others = max(WIDE_BLOCK // n_rows, 1), list(table.columns.difference(meters, sort=False))
+    for start in range(0, len(meters), width):
+        yield start, table[[*others, *meters[start : start + width]]].to_delayed()
+
+
+def _number_rows(part: pd.DataFrame, partition_info: Any = None) -> pd.DataFrame:
+    """Mark the order of the rows, which a shuffle loses. It orders meters and repeated hours."""
+    number = max(partition_info["number"], 0) if partition_info else 0
+    return part.assign(**{_ROW: (number << 32) + np.arange(len(part), dtype=np.int64)})
+
+
+def _summarise_long(
+    block: pd.DataFrame, options: ProfileOptions, read_options: Mapping[str, Any]
+) -> list[TypicalDays]:
+    if block.empty:
+        return []
+    block = block.sort_values(_ROW, ignore_index=True)
+    rows = block.pop(_ROW).to_numpy()
+    first_rows = np.unique(series_codes(block[read_options["key"]])[0], return_index=True)[1]
+    return summarise(to_wide(block, **read_options), rows[first_rows], options)
+
+
+def _summarise_wide(
+    pieces: list[pd.DataFrame], start: int, options: ProfileOptions, read_options: Mapping[str, Any]
+) -> list[TypicalDays]:
+    wide = to_wide(pd.concat(pieces), **read_options)
+    return summarise(wide, start + np.arange(wide.shape[1]), options)

@@ -1,0 +1,113 @@
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+import energy_repset as rep
+from energy_repset.meters import partitioned
+
+dd = pytest.importorskip("dask.dataframe")
+distributed = pytest.importorskip("distributed")
+
+ZONE = "Europe/Berlin"
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    folder = tmp_path_factory.mktemp("workers")
+    with (
+        distributed.LocalCluster(host="127.0.0.1", local_directory=folder, **options) as local,
+        distributed.Client(local, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def on_cluster(cluster):
+    with cluster.as_current():
+        yield cluster
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(partitioned, "LONG_BLOCK", 2000)
+    monkeypatch.setattr(partitioned, "WIDE_BLOCK", 2000)
+
+
+@pytest.fixture(scope="module")
+def wide():
+    """Synthetic readings over a clock change, with gaps, a dead meter and an empty one."""
+    rng = np.random.default_rng(0)
+    index = pd.date_range("2024-10-15", periods=24 * 20, freq="h", tz=ZONE, name="time")
+    values = rng.uniform(0.1, 2, (len(index), 15))
+    values[rng.random(values.shape) < 0.005] = np.nan
+    values[:, 3], values[:, 8], values[:200, 11] = 0, np.nan, np.nan
+    return pd.DataFrame(values, index, [f"m{i:02}" for i in rng.permutation(15)])
+
+
+@pytest.fixture(scope="module")
+def long(wide):
+    table = wide.melt(var_name="meter", value_name="kwh", ignore_index=False).reset_index()
+    table = table.sort_values("time", kind="stable", ignore_index=True)
+    return table.assign(time=table["time"].dt.tz_localize(None))
+
+
+def assert_same(source, wide):
+    got, expected = (rep.meter_profiles(x, tz=ZONE, split="day_type") for x in (source, wide))
+    assert list(got.items) == list(expected.items)
+    np.testing.assert_array_equal(got.profiles, expected.profiles)
+    assert got.dropped.to_dict() == expected.dropped.to_dict()
+    assert len(got.dropped) == 2
+    assert got.notes == expected.notes
+
+
+def test_a_long_dask_frame(on_cluster, long, wide):
+    with distributed.get_task_stream(on_cluster) as stream:
+        assert_same(dd.from_pandas(long, npartitions=5), wide)
+    assert len({task["worker"] for task in stream.data}) == 2
+
+
+def test_a_wide_dask_frame(on_cluster, wide):
+    assert_same(dd.from_pandas(wide, npartitions=3), wide)
+
+
+def test_a_parquet_folder_partitioned_by_meter(on_cluster, long, wide, tmp_path):
+    long.to_parquet(tmp_path, partition_cols="meter", index=False)
+    assert_same(tmp_path, wide[sorted(wide)])
+
+
+@pytest.mark.parametrize("layout", ["long", "indexed", "wide"])
+def test_a_large_file_without_a_cluster(layout, long, wide, tmp_path, monkeypatch):
+    monkeypatch.setattr(partitioned, "LARGE_FILE", 100)
+    table = {"long": long, "indexed": long.set_index("time"), "wide": wide.reset_index()}[layout]
+    table.to_parquet(tmp_path / "fleet.parquet", row_group_size=1000)
+    assert_same(tmp_path / "fleet.parquet", wide)
+
+
+def test_a_folder_without_readings_is_refused(tmp_path):
+    with pytest.raises(rep.DataError, match="no rows|not Parquet"):
+        rep.meter_profiles(tmp_path)
+
+
+def test_studies_give_the_same_through_joblib(on_cluster):
+    meters = rep.meter_profiles(rep.datasets.load_meters())
+    features = rep.DirectProfileFeatureEngineer()
+    workflows = {
+        "kmeans": rep.Workflow(features, rep.KMeansSearch(k=3)),
+        "ward": rep.Workflow(features, rep.WardSearch(k=3)),
+    }
+    result = workflows["ward"].run(meters)
+    studies = [
+        lambda n: rep.compare(meters, workflows, n_jobs=n).drop(columns="seconds"),
+        lambda n: rep.choose_k(meters, ks=range(1, 5), method="gap_max", n_jobs=n).curves,
+        lambda n: rep.sensitivity(result, n_repeats=2, n_jobs=n),
+    ]
+    for study in studies:
+        with (
+            joblib.parallel_config(backend="dask", client=on_cluster),
+            distributed.get_task_stream(on_cluster) as stream,
+        ):
+            remote = study(-1)
+        assert stream.data
+        pd.testing.assert_frame_equal(remote, study(1))

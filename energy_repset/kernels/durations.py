@@ -17,10 +17,13 @@ _ROUNDING = 1e-12  # of the variance: what is left when equal sums of squares ar
 
 def cumulate(values: FloatArray, hours: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The distinct values in rising order, and the `hours` (axis 0) spent at or below each."""
-    order = np.argsort(values)
-    ordered = values[order]
+    if (hours == hours[0]).all():
+        ordered = np.sort(values)
+    else:
+        order = np.argsort(values)
+        ordered, hours = values[order], hours[order]
     is_last = np.append(ordered[1:] > ordered[:-1], True)
-    return ordered[is_last], np.cumsum(hours[order], axis=0)[is_last]
+    return ordered[is_last], np.cumsum(hours, axis=0)[is_last]
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ def warping_costs(profiles: FloatArray, others: FloatArray, band: int) -> FloatA
     n, slots, _ = profiles.shape
     band = min(band, slots - 1)
     by_slot = np.ascontiguousarray(others.swapaxes(0, 1))
-    chunks = list(row_chunks(n, 16 * (2 * band + 2) * len(others)))  # small enough for the cache
+    chunks = list(row_chunks(n, max(2 * band, 64) * len(others)))
     return np.vstack([_warp(profiles[rows], by_slot, band) for rows in progress(chunks, "Warping")])
 
 

@@ -82,9 +82,14 @@ class Entry:
     target: str
     distribution: str = _OURS
 
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it comes with this package."""
+        return self.distribution == _OURS
+
     def load(self) -> Any:
         """Import the class."""
-        if self.distribution == _OURS:
+        if self.is_built_in:
             return pkgutil.resolve_name(self.target)
         who = f"The plugin {self.name!r} of {self.distribution} ({self.target})"
         try:
@@ -121,7 +126,7 @@ def create(kind: str, name: str, /, **options: Any) -> Any:
     """Make the component with this name from its options."""
     entry = find(kind, name)
     cls = entry.load()
-    if entry.distribution != _OURS:
+    if not entry.is_built_in:
         try:
             inspect.signature(cls).bind(**options)
         except TypeError as error:

@@ -30,7 +30,7 @@ Share = Annotated[float, Field(gt=0, le=1)]
 Patterns = Annotated[tuple[str, ...], BeforeValidator(as_tuple)]
 """Column names or shell-style patterns such as `"wind_*"`; one or several."""
 
-_CONFIG = pydantic.ConfigDict(extra="forbid", arbitrary_types_allowed=True, defer_build=True)
+_CONFIG = pydantic.ConfigDict(extra="forbid", arbitrary_types_allowed=True)
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field, Field))

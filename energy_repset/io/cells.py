@@ -22,10 +22,11 @@ DATE = (
     r"|\d{8}(?=[t:_ ]\d)"
 )
 CLOCK = r"\d\d?(?:[:.]?\d\d){0,2}(?:[.,]\d+)?(?: ?[ap]\.?m\b\.?)?"
+ZONE = r"(?:z|[a-z]{3,4}(?:/[a-z]{3,4})?)? ?(?:[+-]\d\d?(?::?\d\d)?)?"
 STAMP = re.compile(
     rf"\s*(?:[a-z]{{2,9}}[.,]* )??({DATE})(?:(?:[t:_]|,? +)({CLOCK}))?"
-    rf"(\s*(?:-|\u2013|/|to)\s*(?:(?:{DATE})[t ]+{CLOCK}|(?<= ){CLOCK}))?"
-    r"\s*\(?((?:z|[a-z]{3,4}(?:/[a-z]{3,4})?)? ?(?:[+-]\d\d?(?::?\d\d)?)?)\)?\s*",
+    rf"((?: \({ZONE}\))?\s*(?:-|\u2013|/|to)\s*(?:(?:{DATE})[t ]+{CLOCK}|(?<= ){CLOCK}))?"
+    rf"\s*\(?({ZONE})\)?\s*",
     re.IGNORECASE,
 )
 """A time stamp. Its groups are the date, the clock, the end of an interval and the zone."""

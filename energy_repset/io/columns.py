@@ -47,7 +47,7 @@ def sort_columns(
     skipped = {*keys, *unread}
     names = [name for name in table if name not in skipped]
     if not names:
-        raise DataError(f"There is no column of numbers among {listing(map(repr, table))}.")
+        raise DataError("The table has no column of numbers besides its time and labels.")
     if unread:
         note = f"Left out columns of text or row numbers: {listing(map(repr, unread))}."
         varied = any(table[name].nunique() > 1 for name in unread if name in texts)

@@ -4,12 +4,14 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 
 from energy_repset.io.cells import MISSING, cell_fault, distinct
 
+_STORED = {float, int, Decimal, np.float64, np.float32}
 _OTHER = {".": ",", ",": "."}
 _SPELLING = {
     mark: re.compile(
@@ -75,7 +77,7 @@ def _parse(
 ) -> np.ndarray:
     """The value of each distinct cell, and a last NaN for code -1."""
     values = np.full(len(cells) + 1, np.nan)
-    stored = np.array([type(cell) in (float, int) for cell in cells], dtype=bool)
+    stored = np.array([type(cell) in _STORED for cell in cells], dtype=bool)
     values[:-1][stored] = list(itertools.compress(cells, stored))
     written = np.flatnonzero(~stored)
     texts = [_tidy(str(cell)) for cell in itertools.compress(cells, ~stored)]

@@ -45,7 +45,7 @@ class ReadOptions:
     na_values: _Names = ()
     duplicates: Literal["error", "first", "last"] = "error"
     year: Annotated[int, Field(ge=1700, le=2200)] | None = None
-    start: str | dt.datetime | None = None
+    start: dt.datetime | None = None
     step: str | dt.timedelta | None = None
     keep_empty: bool = False
 

@@ -30,7 +30,7 @@ class Stamps(NamedTuple):
 
     index: pd.DatetimeIndex
     ends: bool | None = None
-    zone: str | dt.tzinfo | None = None
+    zone: dt.tzinfo | None = None
     paired: bool = False
 
 
@@ -52,6 +52,8 @@ def parse_stamps(column: pd.Series, dayfirst: bool | None, tz: dt.tzinfo | None)
     date_codes, spelled = pd.factorize(dates)
     days = _days(spelled, dayfirst, column, date_codes[codes])[date_codes]
     times = _times(clocks)
+    for at in np.flatnonzero([closing.startswith(" (") for closing in closings]):
+        marks[at] = closings[at][2:].partition(")")[0]  # the start has a zone mark of its own
     index, zone = apply_marks(pd.DatetimeIndex(days + times), marks, tz)
     return Stamps(index[codes], ends_intervals(times), zone, paired=any(closings))
 
@@ -59,6 +61,7 @@ def parse_stamps(column: pd.Series, dayfirst: bool | None, tz: dt.tzinfo | None)
 def add_clock(dates: Stamps, column: pd.Series) -> Stamps:
     """Add a column of times of day, such as `13:15` or `13:15 - 13:30`, to dates."""
     codes, cells = distinct(column)
+    cells = [_as_clock(cell) if isinstance(cell, dt.timedelta) else cell for cell in cells]
     matches = [TIME_OF_DAY.fullmatch(str(cell)) for cell in cells]
     times = _times(np.array([*(match[1] if match else "?" for match in matches), "?"], object))
     paired = any(match and match[2] for match in matches)
@@ -90,9 +93,14 @@ def from_numbers(numbers: np.ndarray) -> pd.DatetimeIndex | None:
     return None
 
 
+def _as_clock(elapsed: dt.timedelta) -> str:
+    minutes, seconds = divmod(round(elapsed.total_seconds()), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+
+
 def _times(clocks: np.ndarray) -> np.ndarray:
     codes, spelled = pd.factorize(clocks)
-    return np.array([_seconds(clock.lower()) for clock in spelled], dtype="m8[s]")[codes]
+    return np.take(np.array([_seconds(clock.lower()) for clock in spelled], dtype="m8[s]"), codes)
 
 
 def _seconds(clock: str) -> int | None:

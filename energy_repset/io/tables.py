@@ -15,11 +15,11 @@ from typing import IO, Any, NamedTuple
 import pandas as pd
 
 from energy_repset.core.errors import ConfigError, DataError, listing, require, suggest
-from energy_repset.io.cells import ID_NAME, NUMERIC, STAMP, TIME_NAME, places
+from energy_repset.io.cells import ID_NAME, NUMERIC, STAMP, TIME_NAME, places, warn_and_note
 from energy_repset.io.numbers import decimal_mark
 
 HEAD = 400
-"""The lines in which the table must start."""
+"""The lines that are searched for the table."""
 
 _OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _UNIT = re.compile(
@@ -134,6 +134,10 @@ def _text(cell: object) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
+def _is_data(cell: str) -> bool:
+    return bool(NUMERIC.fullmatch(cell) or STAMP.fullmatch(cell))
+
+
 def _sample(rows: Sequence[Any]) -> Sequence[Any]:
     return rows[:: len(rows) // 17 + 1]
 
@@ -148,7 +152,7 @@ def _data_cells(lines: Sequence[str], separator: str) -> tuple[int, int]:
 
 def _usual_column(rows: Rows, pattern: re.Pattern[str]) -> int | None:
     """The column in which most rows have their first match, if a quarter of the rows do."""
-    sample = [row for row in _sample(rows) if any(row)]
+    sample = [row for row in _sample(rows) if any(map(_is_data, row))]
     firsts = (
         next((at for at, c in enumerate(row) if pattern.fullmatch(c)), None) for row in sample
     )
@@ -200,7 +204,7 @@ def _locate(rows: Rows) -> Layout | None:
     header = max(reversed(above[-4:]), key=merit)
     names, used = [cell.strip() for cell in rows[header]], [header]
     for at in reversed(above[: above.index(header)][-2:]):  # group names settle repeated names
-        groups = list(itertools.accumulate(map(str.strip, rows[at]), lambda a, b: b or a))
+        groups = list(itertools.accumulate(map(str.strip, rows[at]), _fill_right))
         if len(set(filter(None, names))) < len(list(filter(None, names))) <= len(groups):
             pairs = zip(groups, names, strict=False)
             names = [f"{group} {name}".strip() if name else "" for group, name in pairs]
@@ -208,6 +212,10 @@ def _locate(rows: Rows) -> Layout | None:
     # A row of numbers below the header is data with a faulty stamp, and is reported as such.
     first = next((at for at in above if at > header and not merit(at)[2]), first)
     return Layout(names, first, [at for at in above if at < first and at not in used])
+
+
+def _fill_right(left: str, cell: str) -> str:
+    return cell or left
 
 
 def _named(table: pd.DataFrame, layout: Layout, notes: list[str]) -> pd.DataFrame:
@@ -220,6 +228,8 @@ def _named(table: pd.DataFrame, layout: Layout, notes: list[str]) -> pd.DataFram
             "cells than the header has names. Name every column, and put numbers with a decimal "
             "comma in quotes."
         )
+    if not any(layout.names):
+        warn_and_note(notes, "The table has no header of words, so its first row was read as data.")
     if layout.skipped:
         numbers = pd.Index(layout.skipped, name=table.index.name) + 1
         notes.append(f"Left out text above the data: {places(numbers)}.")

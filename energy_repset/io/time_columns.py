@@ -11,11 +11,21 @@ from energy_repset.core.errors import DataError, listing
 from energy_repset.io.cells import NUMERIC, STAMP, TIME_NAME, TIME_OF_DAY, is_text, mostly
 from energy_repset.io.numbers import to_floats
 from energy_repset.io.stamps import Stamps, add_clock, ends_intervals, from_numbers, parse_stamps
-from energy_repset.io.zones import zone_in_name
+from energy_repset.io.zones import localize, zone_in_name
 
 _END = re.compile(r"(?i:(?<![a-z])(end|ending|ende|to|until|bis|he)(?![a-z]))|[a-z]End|^End[A-Z]")
 _LOCAL = re.compile(r"lo[ck]al", re.IGNORECASE)
-_PART = re.compile(r"(year|month|day|hour|minute|he)(?:[ _]?(?:ending|of[ _]day))?", re.IGNORECASE)
+_PARTS = {
+    "year": r"year",
+    "month": r"month",
+    "day": r"day(.?of.month)?",
+    "hour": r"hour(.?ending|.?of.day)?|he|stunde|heure|hora",
+    "minute": r"minute",
+    "period": r"(settlement.?|trading.?)?period|interval",
+}
+_PART = re.compile(
+    "|".join(f"(?P<{part}>{names})" for part, names in _PARTS.items()), re.IGNORECASE
+)
 
 
 def find_stamps(
@@ -48,17 +58,19 @@ def find_stamps(
         stamps, used = _from_numbers(table, numbered, decimal)
 
     siblings = dated
-    if (clocks or "hour" in parts) and _dates_only(stamps.index):
-        if clocks:
-            siblings = clocks
-            used.append(min(clocks, key=lambda name: _rank(table[name])))
-            stamps = add_clock(stamps, table[used[-1]])
-        else:
-            counted = [parts[part] for part in ("hour", "minute") if part in parts]
-            minutes = _numbers(table[counted], decimal) @ [60, 1][: len(counted)]
-            times = pd.to_timedelta(minutes, unit="min").to_numpy()
-            stamps = stamps._replace(index=stamps.index + times, ends=ends_intervals(times))
-            used += counted
+    if clocks and _dates_only(stamps.index):
+        siblings = clocks
+        used.append(min(clocks, key=lambda name: _rank(table[name])))
+        stamps = add_clock(stamps, table[used[-1]])
+    elif "hour" in parts and _dates_only(stamps.index):
+        counted = [parts[part] for part in ("hour", "minute") if part in parts]
+        minutes = _numbers(table[counted], decimal) @ [60, 1][: len(counted)]
+        times = pd.to_timedelta(minutes, unit="min").to_numpy()
+        stamps = stamps._replace(index=stamps.index + times, ends=ends_intervals(times))
+        used += counted
+    elif "period" in parts and _dates_only(stamps.index):
+        used.append(parts["period"])
+        stamps = _add_periods(stamps.index, table[used[-1]], decimal, tz)
 
     title = " ".join(map(str, used))
     if _END.search(title):
@@ -78,10 +90,10 @@ def time_columns(table: pd.DataFrame) -> tuple[list[Hashable], list[Hashable], d
     for name, dtype in table.dtypes.items():
         if dtype.kind == "M" or (dtype.kind == "O" and mostly(STAMP, table[name])):
             dated.append(name)
-        elif dtype.kind == "O" and mostly(TIME_OF_DAY, table[name]):
+        elif dtype.kind == "m" or (dtype.kind == "O" and mostly(TIME_OF_DAY, table[name])):
             clocks.append(name)
         elif (match := _PART.fullmatch(str(name))) and mostly(NUMERIC, table[name]):
-            parts[match[1].lower().replace("he", "hour")] = name
+            parts[str(match.lastgroup)] = name
     return dated, clocks, parts
 
 
@@ -107,7 +119,24 @@ def _rank(column: pd.Series) -> tuple[bool, bool, bool, bool]:
 def _read(column: pd.Series, dayfirst: bool | None, tz: dt.tzinfo | None) -> Stamps:
     if is_text(column):
         return parse_stamps(column, dayfirst, tz)
-    return Stamps(pd.DatetimeIndex(column))
+    index = pd.DatetimeIndex(column)
+    return Stamps(index if index.tz else index.round("s"))  # spreadsheets drift by milliseconds
+
+
+def _add_periods(
+    dates: pd.DatetimeIndex, column: pd.Series, decimal: str | None, tz: dt.tzinfo | None
+) -> Stamps:
+    """Periods that are counted from 1 each midnight, with fewer or more at a clock change."""
+    periods = pd.Series(_numbers(column.to_frame(), decimal)[:, 0])
+    count = periods.groupby(dates).max().median()
+    if periods.min() != 1 or count not in (24, 48, 96, 288):
+        raise DataError(
+            f"Column {column.name!r} does not count 24, 48, 96 or 288 periods a day from 1. "
+            "Give the time of day in its place."
+        )
+    midnights = localize(dates, tz, periods.to_numpy()) if tz and not dates.tz else dates
+    elapsed = pd.to_timedelta((periods.to_numpy() - 1) * (1440 // count), unit="min")
+    return Stamps(midnights + elapsed, paired=True)
 
 
 def _from_numbers(
@@ -119,8 +148,8 @@ def _from_numbers(
             if index is not None:
                 return Stamps(index), [name]
     raise DataError(
-        f"No time stamps were found in the columns {listing(map(repr, table.columns))}. Name their "
-        'column with time= or, if the rows have none, pass start="2030-01-01" and step="1h".'
+        f"No time stamps were found in {listing(map(repr, table.columns))}. Write them as "
+        '2030-01-31 13:00, name their column with time=, or pass start="2030-01-01" and step="1h".'
     )
 
 

@@ -86,13 +86,12 @@ def _take_time(
     table: pd.DataFrame, options: ReadOptions, tz: dt.tzinfo | None, notes: list[str]
 ) -> tuple[pd.DataFrame, Stamps]:
     """Split the stamps from the other columns, without the rows that are no data."""
+    used: list[Hashable]
     if options.start or options.step:
-        table = table.dropna(how="all")
+        # Empty rows at the end are no data, but those before it are gaps.
+        table = table[table.notna().any(axis=1)[::-1].cummax()[::-1].to_numpy()]
         dated, clocks, parts = time_columns(table)
-        try:
-            index = pd.date_range(options.start, periods=len(table), freq=options.step or "", tz=tz)
-        except ValueError:
-            raise ConfigError('Pass both start="2030-01-01" and step="1h", in that form.') from None
+        index = _counted(options, len(table), tz)
         stamps, used, unused = Stamps(index, paired=True), [], [*dated, *clocks, *parts.values()]
     else:
         named = named_columns(options.time, table)
@@ -104,6 +103,14 @@ def _take_time(
         _check_bare_rows(table, bare, used[0], notes)
         table, stamps = table[~bare], stamps._replace(index=stamps.index[~bare])
     return table.drop(columns=used + unused), stamps
+
+
+def _counted(options: ReadOptions, rows: int, tz: dt.tzinfo | None) -> pd.DatetimeIndex:
+    step = pd.to_timedelta(options.step, errors="coerce")
+    if options.start is None or step is None or not step >= pd.Timedelta(seconds=1):
+        raise ConfigError('Pass both start="2030-01-01" and step="1h", in that form.')
+    zone = None if options.start.tzinfo else tz
+    return pd.date_range(options.start, periods=rows, freq=step, tz=zone)
 
 
 def _check_bare_rows(

@@ -49,10 +49,11 @@ def apply_marks(
     Returns:
         Instants; or the wall clock unchanged, with its zone if the marks name one.
     """
-    codes, spelled = pd.factorize(np.where(wall.isna(), None, marks))
+    codes, spelled = pd.factorize(pd.Series(marks, dtype=object).mask(wall.isna()))
     names = [mark.strip().upper() for mark in spelled]
-    if set(names) <= {"", "DST"}:  # a flag on the repeated hour, which the row order settles too
-        return wall, None
+    offsets = [_offset(name) for name in names if name]
+    if not names or ("" in names and set(offsets) <= {None}):
+        return wall, None  # at most flags on the repeated hour, which the row order settles too
     if len(names) == 1 and names[0] in _SEASONAL:
         return wall, to_zone(_SEASONAL[names[0]])
     if "" in names:
@@ -60,7 +61,6 @@ def apply_marks(
             f"Some stamps have a zone and others, such as {wall[codes == names.index('')][0]}, "
             "have none. Write them all in one way."
         )
-    offsets = [_offset(name) for name in names]
     if tz is None and len(set(names if None in offsets else offsets)) == 1:
         return wall, None if offsets[0] is None else dt.timezone(offsets[0])
 

@@ -60,6 +60,7 @@ SAVED = {
     "separator line": "sep=;\n" + CLEAN.to_csv(sep=";"),
     "title": "Grid data,,\n,,\n" + TEXT,
     "dated preamble": "Exported,2024-03-01 10:00\n2024-03-01\nSite,7\n" + TEXT,
+    "long preamble": "a remark\n" * 200 + TEXT,
     "comments": '# {"units": {"a": "kW", "b": "kW"}}\n# more\n' + TEXT,
     "group row": ",Demand,Supply\n" + TEXT,
     "units row": lines(HEADER, ",MW,p.u.", *ROWS),
@@ -115,6 +116,7 @@ def test_date_spellings(read, spelling):
         {"Day": INDEX.date, "to": [f"{t.hour + 1}:00" for t in INDEX], "from": INDEX.time},
         {"Date": INDEX.date, "Hour": INDEX.hour},
         {"Date": INDEX.date, "Hour": INDEX.hour + 1},
+        {"Year": 2023, "Month": 1, "Day": INDEX.day, "Period": INDEX.hour + 1},
         {"Date": INDEX.date, "Stamp": INDEX},
         {"Year": 2023, "Month": 1, "Day": INDEX.day, "Hour": INDEX.hour, "Minute": 0},
         {"End": INDEX + pd.Timedelta("1h"), "Start": INDEX},
@@ -145,12 +147,21 @@ def test_rows_without_stamps_take_a_start(read):
     with pytest.raises(DataError, match=r"No time stamps.*start="):
         read(text)
     same(read(text, start="2023-01-12", step="1h"))
-    with pytest.raises(ConfigError, match="both"):
-        read(text, start="2023-01-12")
+    for step in (None, "-1h", "1", "hourly"):
+        with pytest.raises(ConfigError, match="both"):
+            read(text, start="2023-01-12", step=step)
+
+
+def test_without_stamps_nothing_shifts_unsaid(read):
+    frame = read("a,b\n1,2\n,\n3,5\n4,1\n\n", start="2023-01-12", step="1h")
+    assert frame["a"].fillna(0).tolist() == [1, 0, 3, 4]
+    with pytest.warns(RepSetWarning, match="first row was read as data"):
+        read("101,102\n1.5,2\n", start="2023-01-12", step="1h")
 
 
 def test_headers(read):
-    assert list(read(lines(*ROWS))) == ["column 2", "column 3"]
+    with pytest.warns(RepSetWarning, match="no header"):
+        assert list(read(lines(*ROWS))) == ["column 2", "column 3"]
     assert list(read(lines("time,1001,007", *ROWS))) == ["1001", "007"]
     assert list(read(lines("Site,A,B", "time,kW,MW", *ROWS))) == ["kW", "MW"]
     assert list(read(lines(",North,South", "time,load,load", *ROWS))) == [

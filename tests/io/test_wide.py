@@ -1,5 +1,7 @@
 """Long tables, zones and stamp conventions, on synthetic tables in the forms of data portals."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,6 +65,33 @@ class TestClockChanges:
                 to_wide(table)
         else:
             same(to_wide(table), frame)
+
+
+@pytest.mark.parametrize("start", ["2023-03-25", "2023-10-28"])
+def test_periods_are_counted_from_local_midnight(start):
+    frame = truth("Europe/London", start, "30min")
+    periods = frame.groupby(frame.index.date).cumcount().to_numpy() + 1
+    table = stamped(frame, DATE=frame.index.date, SETTLEMENT_PERIOD=periods)
+    same(to_wide(table, tz="Europe/London"), frame)
+
+
+def test_marks_on_both_ends_of_the_repeated_hour():
+    frame = truth(BERLIN, "2023-10-28")
+    texts = [
+        " - ".join(
+            end.strftime("%d/%m/%Y %H:%M" + " (%Z)" * (start.hour == 2))
+            for end in (start, start + pd.Timedelta("1h"))
+        )
+        for start in frame.index
+    ]
+    same(to_wide(stamped(frame, MTU=texts), tz=BERLIN), frame)
+
+
+def test_database_types():
+    frame = truth().round(3)
+    days = frame.index.normalize()
+    table = stamped(frame.map(lambda x: Decimal(f"{x + 1:.3f}")), day=days, at=frame.index - days)
+    same(to_wide(table), (frame + 1).round(3))
 
 
 def test_a_gap_in_the_repeated_hour_shifts_nothing():

@@ -1,0 +1,104 @@
+"""What the fidelity scores share: columns, their ranges, and what is known of the input."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, ClassVar, Literal, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from energy_repset.core.batch import Batch
+from energy_repset.core.config import Patterns, component
+from energy_repset.core.context import ProblemContext
+from energy_repset.core.result import RepSetResult
+from energy_repset.kernels.arrays import FloatArray, IntArray
+
+T = TypeVar("T")
+
+_FACTS: WeakKeyDictionary[ProblemContext, dict[Hashable, Any]] = WeakKeyDictionary()
+
+
+def remember(context: ProblemContext, key: Hashable, compute: Callable[[], T]) -> T:
+    """A fact about the input, computed once for as long as the context lives."""
+    facts = _FACTS.setdefault(context, {})
+    if key not in facts:
+        facts[key] = compute()
+    fact: T = facts[key]
+    return fact
+
+
+def ranges(context: ProblemContext) -> FloatArray:
+    """(V,) Each column's maximum less its minimum, by which its errors are divided."""
+    return remember(context, "ranges", lambda: np.ptp(context.values, axis=0))
+
+
+def root_mean_square(errors: FloatArray) -> FloatArray:
+    """Over the last axis; 0 if that is empty."""
+    return np.sqrt(np.square(errors).sum(axis=-1) / max(errors.shape[-1], 1))  # type: ignore[no-any-return]
+
+
+@component
+class BatchScore:
+    """Base of the scores that judge a whole batch at once, and one result as a batch of one."""
+
+    direction: ClassVar[Literal["min", "max"]] = "min"
+
+    def score(self, result: RepSetResult) -> float:
+        """The score, which is free of units."""
+        return float(self.score_batch(Batch.of(result))[0])
+
+    def score_batch(self, batch: Batch) -> FloatArray:
+        """(B,) The score of each result of a batch."""
+        raise NotImplementedError
+
+
+@component
+class FidelityScore(BatchScore):
+    """Base of the scores on a choice of columns.
+
+    Args:
+        columns: Names or patterns of the columns to judge; all by default. Constant columns
+            never count.
+    """
+
+    columns: Patterns = ()
+
+    def judged(self, context: ProblemContext) -> IntArray:
+        """The positions of the columns that count."""
+        varying = np.flatnonzero(context.spread)
+        return (
+            np.intersect1d(varying, context.find_columns(self.columns)) if self.columns else varying
+        )
+
+
+@component
+class ColumnScore(FidelityScore):
+    """Base of the scores that are the mean, or the root mean square, of an error per column."""
+
+    is_quadratic: ClassVar[bool] = True
+
+    def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
+        """(B, columns) The error of each result, as a share of each column's range."""
+        raise NotImplementedError
+
+    def own_units(self, batch: Batch, columns: IntArray) -> dict[str, FloatArray]:
+        """Further figures per column for the first result, in the units of the input."""
+        return {}
+
+    def score_batch(self, batch: Batch) -> FloatArray:
+        """(B,) The score of each result of a batch."""
+        if not len(columns := self.judged(batch.context)):
+            return np.zeros(len(batch.weights))
+        errors = self.errors(batch, columns)
+        return root_mean_square(errors) if self.is_quadratic else errors.mean(axis=1)
+
+    def breakdown(self, result: RepSetResult) -> pd.DataFrame:
+        """By column, the `score` and any figures in the column's own units."""
+        context, batch = result.context, Batch.of(result)
+        table = pd.DataFrame({"score": np.where(context.spread, np.nan, 0.0)})
+        if len(columns := self.judged(context)):
+            figures = {"score": self.errors(batch, columns)[0], **self.own_units(batch, columns)}
+            table = table.reindex(columns=list(figures), fill_value=np.nan)
+            table.loc[context.spread == 0] = 0.0
+            table.loc[columns] = np.column_stack(list(figures.values()))
+        return table.set_axis(context.columns)

@@ -1,0 +1,142 @@
+"""Scores on what happens when: reconstruction, drift and time warping."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from energy_repset.core.batch import Batch
+from energy_repset.core.config import NonNegative, component
+from energy_repset.core.context import ProblemContext
+from energy_repset.core.result import RepSetResult
+from energy_repset.core.slicer import HOUR
+from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
+from energy_repset.kernels.distances import squared_norms
+from energy_repset.kernels.warping import warping_costs
+from energy_repset.objectives.base import ColumnScore, ranges, remember
+
+_ROUNDING = 1e-14  # what is left of a mean square, in ranges, when equal sums are subtracted
+
+
+@component
+class ReconstructionError(ColumnScore):
+    """The root mean square difference between the input and `result.reconstruct()`."""
+
+    def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
+        """(B, columns) The error of each result, as a share of each column's range."""
+        shares = batch.context.step_hours / batch.context.step_hours.sum()
+        squares = [
+            np.concatenate([shares @ np.square(gaps) for gaps in _residuals(result, columns)])
+            for result in batch.results()
+        ]
+        return np.sqrt(squares) / ranges(batch.context)[columns]
+
+    def score_batch(self, batch: Batch) -> FloatArray:
+        """(B,) The score of each result, from one table of items x representatives if it can."""
+        context, columns = batch.context, self.judged(batch.context)
+        if batch.labels is None or not len(columns):
+            return super().score_batch(batch)
+        errors = _squared_errors(batch, columns)[np.arange(len(context)), batch.labels]
+        return np.sqrt(errors.sum(axis=1) / context.step_hours.sum() / len(columns))  # type: ignore[no-any-return]
+
+
+@component
+class EnergyDrift(ColumnScore):
+    """The greatest running sum of the reconstruction's error, which a seasonal store would see.
+
+    It is divided by the hours of the whole series. For meters the sum runs through each one's
+    day, and their mean counts. The breakdown adds `energy`, in the column's unit times hours.
+    """
+
+    is_quadratic: ClassVar[bool] = False
+
+    def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
+        """(B, columns) The error of each result, as a share of each column's range."""
+        context = batch.context
+        drifts = np.array([_drift(result, columns) for result in batch.results()])
+        return drifts / context.step_hours.sum() / ranges(context)[columns]  # type: ignore[no-any-return]
+
+    def own_units(self, batch: Batch, columns: IntArray) -> dict[str, FloatArray]:
+        """The greatest running sum; for meters, their total."""
+        return {"energy": _drift(next(batch.results()), columns)}
+
+
+@component
+class WarpingError(ColumnScore):
+    """The dynamic-time-warping distance from each item to its nearest representative.
+
+    All columns warp together. It is a root mean square over items, slots and columns, so it
+    reads like the reconstruction error. The breakdown judges each column on its own.
+
+    Args:
+        band: The most hours by which matched steps may lie apart.
+    """
+
+    band: NonNegative = 2.0
+
+    def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
+        """(B, columns) The score of each column alone."""
+        return np.column_stack([self._distance(batch, column) for column in columns[:, None]])
+
+    def score_batch(self, batch: Batch) -> FloatArray:
+        """(B,) The score of each result of a batch."""
+        columns = self.judged(batch.context)
+        return self._distance(batch, columns) if len(columns) else np.zeros(len(batch.weights))
+
+    def _distance(self, batch: Batch, columns: IntArray) -> FloatArray:
+        context, span = batch.context, batch.layout.choice.span
+        step = context.step_hours[0] if context.calendar is None else context.calendar.step / HOUR
+        scale, total = ranges(context)[columns], np.zeros(len(batch.members))
+        parts = batch.profiles[:, :, columns] / scale
+        for rows in row_chunks(len(context), max(parts[0].size, len(parts), batch.members.size)):
+            items = context.profiles[rows][:, :, columns] / scale
+            costs = warping_costs(items, parts, int(self.band / step + 1e-9)) / parts[0].size
+            nearest = costs.reshape(len(items), -1, span).min(axis=2)[:, batch.members].min(axis=2)
+            total += context.mass[rows] @ np.where(nearest > _ROUNDING, nearest, 0)
+        return np.sqrt(total / context.mass.sum())  # type: ignore[no-any-return]
+
+
+def _residuals(result: RepSetResult, columns: IntArray) -> Iterator[FloatArray]:
+    """The reconstruction less the input, a few columns at a time."""
+    values = result.context.values
+    for chunk in row_chunks(len(columns), len(values) // 8):
+        yield result.step_map @ result.values[:, columns[chunk]] - values[:, columns[chunk]]
+
+
+def _drift(result: RepSetResult, columns: IntArray) -> FloatArray:
+    context, drifts = result.context, []
+    n_series = len(context) if context.calendar is None else 1
+    for gaps in _residuals(result, columns):
+        energy = (gaps * context.step_hours[:, None]).reshape(n_series, -1, gaps.shape[1])
+        drifts.append(np.abs(np.cumsum(energy, axis=1)).max(axis=1).sum(axis=0))
+    return np.concatenate(drifts)
+
+
+def _squared_errors(batch: Batch, columns: IntArray) -> FloatArray:
+    """Items x representatives: the squared error, in ranges, over the item's hours."""
+    context, pool = batch.context, batch.layout.choice.items
+    key = ("slot sums", columns.tobytes())
+    hours, sums, squares = remember(context, key, lambda: _slot_sums(context, columns))
+    profiles = _scaled(batch.profiles, context, columns)
+    errors = squares[:, None] - 2 * sums @ profiles.reshape(len(pool), -1).T
+    errors += hours @ np.square(profiles).sum(axis=2).T
+    errors[pool, np.arange(len(pool))] *= ~context.regular[pool]
+    return np.maximum(errors, 0)  # type: ignore[no-any-return]
+
+
+def _slot_sums(context: ProblemContext, columns: IntArray) -> tuple[FloatArray, ...]:
+    """By item: the hours in each slot, the energy in each slot and column, and all squares."""
+    n, slots, steps = len(context), len(context.slot_names), np.arange(len(context.values))
+    calendar = context.calendar
+    cell = steps if calendar is None else calendar.item * slots + calendar.slot
+    gather = sparse.csr_array((context.step_hours, (cell, steps)), (n * slots, len(steps)))
+    values = _scaled(context.values, context, columns)
+    squares = (gather @ squared_norms(values)).reshape(n, -1).sum(axis=1)
+    return gather.sum(axis=1).reshape(n, -1), (gather @ values).reshape(n, -1), squares
+
+
+def _scaled(values: FloatArray, context: ProblemContext, columns: IntArray) -> FloatArray:
+    scaled: FloatArray = values[..., columns] - context.values[0, columns]
+    scaled /= ranges(context)[columns]
+    return scaled

@@ -1,0 +1,179 @@
+"""Scores on duration curves: of the values, of their ramps, and of net load."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import field, replace
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+
+from energy_repset.core.batch import Batch
+from energy_repset.core.config import Patterns, Positive, component
+from energy_repset.core.context import ProblemContext
+from energy_repset.features.roles import find_roles
+from energy_repset.kernels.arrays import TIE, FloatArray, IntArray
+from energy_repset.kernels.durations import DurationCurve
+from energy_repset.objectives.base import BatchScore, ColumnScore, ranges, remember
+from energy_repset.objectives.samples import Sample
+
+Distance = Callable[[DurationCurve, FloatArray, FloatArray], FloatArray]
+
+_VALUES_REMEMBERED = 2**24
+_THINNED_LEVELS = 2**14
+
+
+@component
+class Wasserstein(ColumnScore):
+    """The Wasserstein distance of each column's values: the area between the duration curves."""
+
+    is_quadratic: ClassVar[bool] = False
+
+    def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
+        """(B, columns) The error of each result, as a share of each column's range."""
+        return _value_gaps(batch, columns, DurationCurve.wasserstein)
+
+
+@component
+class DurationCurveError(ColumnScore):
+    """The root mean square gap between each column's duration curve and the input's."""
+
+    def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
+        """(B, columns) The error of each result, as a share of each column's range."""
+        return _value_gaps(batch, columns, DurationCurve.rmse)
+
+
+@component
+class RampError(ColumnScore):
+    """The duration-curve error of the change per hour from one step to the next.
+
+    Only ramps within a period count, unless the representatives are single steps or runs, which
+    are judged by their reconstruction. The breakdown adds `rmse` and `steepest`, the signed error
+    of the steepest rise or fall, both in the column's unit per hour.
+    """
+
+    def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
+        """(B, columns) The error of each result, as a share of each column's range per hour."""
+        key, errors = ("ramps", _is_stepwise(batch)), np.zeros((len(batch.weights), len(columns)))
+        for place, (truth, samples) in enumerate(_ramps(batch, columns)):
+            curve = _curve(batch, (key, columns[place]), truth)
+            errors[:, place] = np.concatenate(
+                [_gaps(curve, s, DurationCurve.rmse) for s in samples]
+            )
+        return errors / ranges(batch.context)[columns]
+
+    def own_units(self, batch: Batch, columns: IntArray) -> dict[str, FloatArray]:
+        """The error of the ramps' duration curve, and of the steepest ramp."""
+        steepest = np.zeros(len(columns))
+        for place, (truth, samples) in enumerate(_ramps(batch, columns)):
+            real, told = (replace(s, values=abs(s.values)).peak() for s in (truth(), samples[0]))
+            steepest[place] = told[0, 0] - real[0, 0]
+        rmse = self.errors(batch, columns)[0] * ranges(batch.context)[columns]
+        return {"rmse": rmse, "steepest": steepest}
+
+
+@component
+class NetLoadError(BatchScore):
+    """The duration-curve error of demand less supply, as a share of that series' range.
+
+    By default the demand columns are summed, and the supply columns are scaled to give equal
+    energy each, so that their units do not matter. Without demand and supply it is undefined.
+
+    Args:
+        terms: Factors by column name or pattern, such as `{"load": 1, "wind": -900}`, in place
+            of that default. The products must share a unit.
+        demand: Names or patterns of the demand columns; by default found from their names.
+        supply: The same for wind and solar.
+        supply_share: The energy of all supply, as a share of that of demand.
+    """
+
+    terms: dict[str, float] = field(default_factory=dict)
+    demand: Patterns = ()
+    supply: Patterns = ()
+    supply_share: Positive = 1.0
+
+    def score_batch(self, batch: Batch) -> FloatArray:
+        """(B,) The score of each result of a batch."""
+        context = batch.context
+        if (factors := remember(context, repr(self), lambda: self._factors(context))) is None:
+            return np.full(len(batch.weights), np.nan)
+        curve = _curve(batch, factors.tobytes(), lambda: Sample.of_input(context).summed(factors))
+        extent = curve.levels[-1] - curve.levels[0]
+        if extent <= TIE * np.abs(factors) @ ranges(context):
+            return np.zeros(len(batch.weights))
+        return _gaps(curve, Sample.of_batch(batch).summed(factors), DurationCurve.rmse) / extent
+
+    def _factors(self, context: ProblemContext) -> FloatArray | None:
+        factors = np.zeros(len(context.columns))
+        for pattern, factor in self.terms.items():
+            factors[context.find_columns(pattern)] += factor
+        if self.terms:
+            return factors
+        if (roles := find_roles(context.columns, self.demand, self.supply)) is None:
+            return None
+        means = Sample.of_input(context).mean()[0]
+        demand, supply = context.find_columns(roles.demand), context.find_columns(roles.supply)
+        supply = supply[means[supply] > 0]
+        factors[demand] = 1
+        factors[supply] = -self.supply_share * means[demand].sum() / (len(supply) * means[supply])
+        return factors
+
+
+def _curve(batch: Batch, key: Hashable, series: Callable[[], Sample]) -> DurationCurve:
+    """The duration curve of a series made from the input.
+
+    Those of a very large input are not all held at once: a lone result gets each afresh, and a
+    search gets block means, which are far finer than its candidates.
+    """
+
+    def exact() -> DurationCurve:
+        sample = series()
+        return DurationCurve.of(sample.values[:, 0], sample.hours[:, 0])
+
+    def thinned() -> DurationCurve:
+        blocks = np.ones(_THINNED_LEVELS)
+        return DurationCurve.of(exact().block_means(blocks), blocks)
+
+    if batch.context.values.size <= _VALUES_REMEMBERED:
+        return remember(batch.context, ("curve", key), exact)
+    return exact() if batch.labels is None else remember(batch.context, ("curve", key), thinned)
+
+
+def _gaps(curve: DurationCurve, series: Sample, distance: Distance) -> FloatArray:
+    return np.concatenate([distance(curve, *chunk) for chunk in series.distribution()])
+
+
+def _value_gaps(batch: Batch, columns: IntArray, distance: Distance) -> FloatArray:
+    truth, sample = Sample.of_input(batch.context), Sample.of_batch(batch)
+    curves = (_curve(batch, c, partial(truth.column, c)) for c in columns)
+    gaps = [
+        _gaps(curve, sample.column(c), distance) for c, curve in zip(columns, curves, strict=True)
+    ]
+    return np.column_stack(gaps) / ranges(batch.context)[columns]
+
+
+def _is_stepwise(batch: Batch) -> bool:
+    return batch.layout.choice.runs or batch.layout.lookup.shape[1] == 1
+
+
+def _ramps(batch: Batch, columns: IntArray) -> Iterator[tuple[Callable[[], Sample], list[Sample]]]:
+    """For each column, a maker of the input's ramps, and the results' ramps; none if it has none."""
+    context, layout, calendar = batch.context, batch.layout, batch.context.calendar
+    if calendar is None:
+        joined = np.tile(np.arange(len(context.slot_names)) > 0, len(context))[1:]
+    else:
+        joined = np.diff(calendar.item) == 0
+        if _is_stepwise(batch):
+            joined |= calendar.follows[calendar.item[1:]]
+    if not joined.any():
+        return
+    timing = own_timing = (joined, context.step_hours)
+    if _is_stepwise(batch):
+        samples = [Sample.of_reconstruction(result) for result in batch.results()]
+    else:
+        samples, own_timing = (
+            [Sample.of_batch(batch)],
+            (np.diff(layout.part) == 0, layout.fine_hours),
+        )
+    for c in columns:
+        truth = partial(Sample.of_input(context).column(c).ramps, *timing)
+        yield truth, [sample.column(c).ramps(*own_timing) for sample in samples]

@@ -1,0 +1,109 @@
+"""Scores on summary figures: means, peaks, correlations and the mean day."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from energy_repset.core.batch import Batch
+from energy_repset.core.config import component
+from energy_repset.core.context import ProblemContext
+from energy_repset.core.slicer import DAY, ticks
+from energy_repset.kernels.arrays import FloatArray, IntArray
+from energy_repset.objectives.base import ColumnScore, ranges, remember, root_mean_square
+from energy_repset.objectives.samples import Sample
+
+
+@component
+class MeanError(ColumnScore):
+    """The absolute error of each column's mean, and so of its total.
+
+    The breakdown adds `total_error`, signed and in the column's unit times hours.
+    """
+
+    is_quadratic: ClassVar[bool] = False
+
+    def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
+        """(B, columns) The error of each result, as a share of each column's range."""
+        return np.abs(self._excess(batch)[:, columns]) / ranges(batch.context)[columns]
+
+    def own_units(self, batch: Batch, columns: IntArray) -> dict[str, FloatArray]:
+        """The representatives' total less the input's."""
+        return {"total_error": self._excess(batch)[0, columns] * batch.context.step_hours.sum()}
+
+    def _excess(self, batch: Batch) -> FloatArray:
+        truth = remember(batch.context, "mean", Sample.of_input(batch.context).mean)
+        return Sample.of_batch(batch).mean() - truth
+
+
+@component
+class PeakError(ColumnScore):
+    """The absolute error of each column's maximum, among the representatives that have weight.
+
+    The breakdown adds `max_error`, signed and in the column's unit.
+    """
+
+    is_quadratic: ClassVar[bool] = False
+
+    def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
+        """(B, columns) The error of each result, as a share of each column's range."""
+        return np.abs(self._excess(batch)[:, columns]) / ranges(batch.context)[columns]
+
+    def own_units(self, batch: Batch, columns: IntArray) -> dict[str, FloatArray]:
+        """The representatives' maximum less the input's."""
+        return {"max_error": self._excess(batch)[0, columns]}
+
+    def _excess(self, batch: Batch) -> FloatArray:
+        truth = remember(batch.context, "peak", Sample.of_input(batch.context).peak)
+        return Sample.of_batch(batch).peak() - truth
+
+
+@component
+class CorrelationError(ColumnScore):
+    """The root mean square error of Pearson's correlation, over all pairs of columns.
+
+    A column that is constant in the representatives correlates with nothing. With no pair, it is 0.
+    """
+
+    def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
+        """(B, columns) The error of each result over the pairs that include each column."""
+        context = batch.context
+        floor = 1e-12 * ranges(context)[columns] ** 2
+
+        def correlation(sample: Sample) -> FloatArray:
+            covariance = sample.covariance(columns)
+            variance = covariance.diagonal(axis1=1, axis2=2)
+            deviation = np.sqrt(np.where(variance > floor, variance, np.inf))
+            return covariance / deviation[:, :, None] / deviation[:, None]
+
+        key = ("correlation", columns.tobytes())
+        truth = remember(context, key, lambda: correlation(Sample.of_input(context)))
+        gaps = (correlation(Sample.of_batch(batch)) - truth)[:, ~np.eye(len(columns), dtype=bool)]
+        return root_mean_square(gaps.reshape(len(gaps), len(columns), len(columns) - 1))
+
+
+@component
+class DailyShapeError(ColumnScore):
+    """The root mean square error of the mean value at each time of day.
+
+    Representatives that are not whole days are judged by their reconstruction.
+    """
+
+    def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
+        """(B, columns) The error of each result, as a share of each column's range."""
+        context, layout = batch.context, batch.layout
+        clock, per_day = remember(context, "clock", lambda: _times_of_day(context))
+        truth = remember(context, "day", lambda: Sample.of_input(context).mean_by(clock, per_day))
+        if layout.choice.runs or layout.lookup.shape[1] % per_day:
+            days = [Sample.of_reconstruction(r).mean_by(clock, per_day) for r in batch.results()]
+        else:
+            days = [Sample.of_batch(batch).mean_by(layout.slots % per_day, per_day)]
+        gaps = (np.concatenate(days) - truth)[:, :, columns]
+        return np.sqrt(np.nanmean(gaps**2, axis=1)) / ranges(context)[columns]  # type: ignore[no-any-return]
+
+
+def _times_of_day(context: ProblemContext) -> tuple[IntArray, int]:
+    """Each step's place in its day, and the number of places."""
+    if (calendar := context.calendar) is None:
+        per_day = len(context.slot_names)
+        return np.tile(np.arange(per_day), len(context)), per_day
+    return ticks(calendar.index, wall=True) % DAY // calendar.step, calendar.slots_per_day

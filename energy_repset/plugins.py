@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from energy_repset.core import protocols
-from energy_repset.core.errors import ConfigError, suggest
+from energy_repset.core.errors import ConfigError, suggest, warn
 
 KINDS: dict[str, type] = {
     "feature_engineers": protocols.FeatureEngineer,
@@ -103,16 +103,20 @@ class Entry:
 def available(kind: str | None = None) -> list[Entry]:
     """List the components of one kind or of all, the built-in first. No plugin is imported."""
     kinds = KINDS if kind is None else [kind]
-    return [entry for each in kinds for entry in (*_built_in(each), *_installed(each))]
+    entries = [entry for each in kinds for entry in (*_built_in(each), *_installed(each))]
+    first: dict[tuple[str, str], Entry] = {}
+    for entry in entries:
+        if (rival := first.setdefault((entry.kind, entry.name), entry)).target != entry.target:
+            warn(_clash(rival, entry))
+    return entries
 
 
 def find(kind: str, name: str) -> Entry:
     """The component with this name. A built-in keeps its name whatever is installed."""
     for entries in (_built_in(kind), _installed(kind)):
         found = [entry for entry in entries if entry.name == name]
-        if len({entry.target for entry in found}) > 1:
-            rivals = " and ".join(sorted(entry.distribution for entry in found))
-            raise PluginError(f"Both {rivals} register {name!r} among {kind}. Uninstall one.")
+        if rivals := [entry for entry in found if entry.target != found[0].target]:
+            raise PluginError(_clash(found[0], rivals[0]))
         if found:
             return found[0]
     names = [entry.name for entry in available(kind)]
@@ -154,6 +158,14 @@ def name_of(kind: str, component: object) -> str | None:
             except PluginError:
                 continue
     return None
+
+
+def _clash(*entries: Entry) -> str:
+    first, second = sorted(entries, key=lambda entry: (not entry.is_built_in, entry.distribution))
+    return (
+        f"Both {first.distribution} and {second.distribution} register {first.name!r} among the "
+        f"{first.kind}. Uninstall {second.distribution}, or have it choose another name."
+    )
 
 
 def _built_in(kind: str) -> Iterator[Entry]:

@@ -51,3 +51,20 @@ def make_series():
         return pd.DataFrame(columns, index)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def built_in():
+    """Make a built-in component by name, with the least that it needs; k is 3."""
+
+    def make(kind, name):
+        options = {"k": 3} if kind == "search_algorithms" else {}
+        if name == "joined":
+            options["engineers"] = [rep.PCAFeatureEngineer(2), rep.StandardStatsFeatureEngineer()]
+        if name == "clustering":
+            from sklearn.cluster import AgglomerativeClustering
+
+            options["estimator"] = AgglomerativeClustering()
+        return rep.plugins.create(kind, name, **options)
+
+    return make

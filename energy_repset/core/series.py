@@ -1,6 +1,8 @@
 """From the user's frame to numbers on a complete, regular time index, with every fault listed."""
 
 from dataclasses import dataclass, field
+from datetime import tzinfo
+from typing import cast
 from zoneinfo import available_timezones
 
 import numpy as np
@@ -173,14 +175,19 @@ def _numeric(frame: pd.DataFrame, faults: list[str]) -> pd.DataFrame:
     return frame if usable.all() else frame.loc[:, usable]
 
 
-def _in_zone(index: pd.DatetimeIndex, tz: object) -> pd.DatetimeIndex:
-    if tz is None:
-        return index
+def time_zone(tz: object) -> tzinfo:
+    """The zone with this name."""
     try:
-        zone = pd.DatetimeIndex([], tz=tz).tz
+        return cast(tzinfo, pd.DatetimeIndex([], tz=tz).tz)
     except (KeyError, TypeError, ValueError):
         hint = suggest(tz, sorted(available_timezones())).partition("Choose")[0]
         raise ConfigError(f"The time zone {tz!r} is unknown. {hint}Give an IANA name.") from None
+
+
+def _in_zone(index: pd.DatetimeIndex, tz: object) -> pd.DatetimeIndex:
+    if tz is None:
+        return index
+    zone = time_zone(tz)
     if index.tz is not None:
         return index.tz_convert(zone)
     # Of a repeated hour, the row that comes first in time is summer time.
@@ -247,7 +254,8 @@ def _complete_index(frame: pd.DataFrame) -> tuple[pd.DatetimeIndex, int]:
     on_wall = bool((gaps % step).any() and not (np.diff(wall) % step).any())
     clock = wall if on_wall else clock
     first = clock[0] + (_commonest(clock % step) - clock[0]) % step
-    full = pd.DatetimeIndex(np.arange(first, clock[-1] + 1, step).view("datetime64[ns]"))
+    full_clock = first + step * np.arange((clock[-1] - first) // step + 1)
+    full = pd.DatetimeIndex(full_clock.view("datetime64[ns]"))
     if on_wall:
         full = full[~full.isin(index.tz_localize(None))]
         summer = np.ones(len(full), dtype=bool)

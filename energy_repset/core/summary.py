@@ -18,17 +18,18 @@ _MOST_ROWS = 30
 def as_text(result: RepSetResult) -> str:
     """The summary as plain text."""
     table = _table(result).to_string(index=False, max_rows=_MOST_ROWS)
-    return "\n\n".join(filter(None, [_headline(result), table, "\n".join(_details(result))]))
+    return "\n\n".join(filter(None, [headline(result), table, "\n".join(details(result))]))
 
 
 def as_html(result: RepSetResult) -> str:
     """The summary as HTML, with all names escaped."""
     table = _table(result).to_html(index=False, max_rows=_MOST_ROWS, border=0)
-    details = "<br>".join(map(html.escape, _details(result)))
-    return f"<p><b>{html.escape(_headline(result))}</b></p>{table}<p>{details}</p>"
+    lines = "<br>".join(map(html.escape, details(result)))
+    return f"<p><b>{html.escape(headline(result))}</b></p>{table}<p>{lines}</p>"
 
 
-def _headline(result: RepSetResult) -> str:
+def headline(result: RepSetResult) -> str:
+    """What was chosen for what, and how."""
     context, choice = result.context, result.choice
     kind = "real" if choice.mixture is None else "mean"
     kind = "run" if choice.runs else f"{kind} {context.noun}"
@@ -51,7 +52,8 @@ def _table(result: RepSetResult) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def _details(result: RepSetResult) -> list[str]:
+def details(result: RepSetResult) -> list[str]:
+    """Lines on the scores, the search, and the notes."""
     scores = [f"{name} {value:.4g}" for name, value in result.scores.items()]
     facts = [
         f"{name} {value:.4g}" if isinstance(value, float) else f"{name} {value}"

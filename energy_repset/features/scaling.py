@@ -31,7 +31,7 @@ class ScaledColumns:
     Args:
         scale: What each variable is divided by: its `"std"`, its `"range"`, the `"mean"` of its
             absolute values, or with None nothing.
-        importance: A factor on the scaled values, by column name, pattern or group; 1 if none
+        importance: A factor on the scaled values, by column, pattern or named group; 1 if none
             is given. Only ratios matter, and a column at 0 is carried along without a say.
         groups: Names for sets of columns. A group counts as much as one column, however many it
             holds. `"auto"` groups by the kind in the name (load, wind, solar, hydro, price,
@@ -64,16 +64,15 @@ def column_importance(
 ) -> FloatArray:
     """(V,) A factor for each column, the greatest being 1, and 0 for constant columns."""
     if groups == "auto":
-        kinds = np.array([_kind(str(column)) for column in context.columns])
+        kinds = np.array([column_kind(str(column)) for column in context.columns])
         members = {kind: np.flatnonzero(kinds == kind) for kind in kinds.tolist()}
     else:
         members = {
             name: context.find_columns(patterns) for name, patterns in (groups or {}).items()
         }
-    names = set(map(str, context.columns))
     factors = np.ones(len(context.columns))
     for key, value in importance.items():
-        is_group = key in members and not (groups == "auto" and key in names)
+        is_group = groups != "auto" and key in members
         factors[members[key] if is_group else context.find_columns(key)] *= value
     if not factors.any():
         raise ConfigError("Every column has importance 0. Give at least one a positive value.")
@@ -83,7 +82,8 @@ def column_importance(
     return factors / (factors.max() or 1)
 
 
-def _kind(name: str) -> str:
+def column_kind(name: str) -> str:
+    """What a column holds, as far as its name tells: "wind" for `DE_Wind_3`."""
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
     known = [_KINDS[word] for word in words if word in _KINDS]
     return known[0] if known else re.sub(r"[\W_]*\d+", "", name).lower()

@@ -1,0 +1,88 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import energy_repset as rep
+
+
+@pytest.fixture(scope="module")
+def result(days):
+    return rep.select(days, 5, method="kmedoids")
+
+
+def test_tables_agree(result, example):
+    counts = result.labels.value_counts().sort_index()
+    assert result.selection == tuple(sorted(result.selection)) == tuple(counts.index)
+    np.testing.assert_allclose(result.occurrences, counts)
+    np.testing.assert_allclose(result.weights, result.assignment.mean())
+    for day in result.selection:
+        np.testing.assert_array_equal(result.representatives.loc[day], example.loc[str(day)])
+    by_hand = np.vstack([result.representatives.loc[day] for day in result.labels])
+    np.testing.assert_array_equal(result.reconstruct(), by_hand)
+
+
+def test_changing_a_table_leaves_the_result_alone(result):
+    before = result.reconstruct()
+    table = result.representatives
+    table.iloc[:] = 0
+    result.scores.clear()
+    assert result.reconstruct().equals(before)
+    assert result.scores
+
+
+def test_disaggregate_matches_by_label_or_position(result):
+    load, expected = result.representatives["load"], result.reconstruct()["load"]
+    pd.testing.assert_series_equal(result.disaggregate(load[::-1]), expected)
+    np.testing.assert_array_equal(result.disaggregate(load.to_numpy()), expected)
+    assert result.disaggregate(result.representatives.reset_index(drop=True))["load"].equals(
+        expected
+    )
+    with pytest.raises(rep.DataError, match="120 steps"):
+        result.disaggregate(load[1:])
+
+
+def test_apply_takes_the_same_days_of_other_columns(result, example):
+    other = result.apply((2 * example["load"]).to_frame("price"))
+    np.testing.assert_array_equal(other.values[:, 0], 2 * result.values[:, 0])
+    assert other.weights.equals(result.weights)
+    with pytest.raises(rep.DataError, match="must cover"):
+        result.apply(example.shift(freq="400D"))
+
+
+@pytest.mark.parametrize("representation", ["mean", "distribution", "rescaled"])
+def test_apply_repeats_synthetic_values_and_segments(make_series, representation):
+    df = make_series()
+    result = rep.select(df, 3, method="ward", representation=representation, segments=5)
+    assert len(result.representatives) == 15
+    pd.testing.assert_frame_equal(result.apply(df).representatives, result.representatives)
+
+
+def test_a_cone_scales_the_reconstruction(make_series):
+    df = make_series(end="2023-01-02")
+    df = pd.concat([df, 0.5 * df.shift(freq="24h")])
+    result = rep.select(df, 1, method="hull", hull_type="conic", keep="2023-01-01")
+    np.testing.assert_allclose(result.scale, [1, 0.5])
+    np.testing.assert_allclose(result.reconstruct(), df, atol=1e-9)
+
+
+def test_a_long_step_that_occurs_often(make_series):
+    result = rep.select(make_series(end="2023-01-11", freq="3h"), 1, method="ward")
+    assert (result.step_hours.iloc[0], result.occurrences.iloc[0]) == (3, 10)
+
+
+def test_new_periods_join_the_nearest_representative(result, example):
+    assert result.assign(example.loc["2016-03"]).equals(result.labels.loc["2016-03"])
+    with pytest.raises(rep.DataError, match="in the same way"):
+        result.assign(example[["load"]])
+
+
+def test_summaries_keep_names_as_text(make_series):
+    result = rep.select(make_series().add_prefix("<b>"), 2, method="ward")
+    assert all(str(day) in str(result) for day in result.selection)
+    assert "&lt;b&gt;load" in result._repr_html_()
+
+
+def test_results_travel_between_processes(result):
+    assert pickle.loads(pickle.dumps(result)) == result

@@ -1,0 +1,74 @@
+import jsonschema
+import pytest
+import yaml
+from sklearn.cluster import Birch
+
+import energy_repset as rep
+
+BY_HAND = """
+feature_engineer: {type: pca, n_components: 3, features: stats}
+search_algorithm:
+  type: kmedoids
+  k: 4
+  keep: ["2016-02-01", {columns: {load: 1}, over: period}, {columns: {wind: 1}, days: 2}]
+representation_model: [blended, {type: rescaled}]
+objective_set: fidelity
+"""
+
+
+def nested():
+    objectives = rep.ObjectiveSet({"type": "wasserstein", "b": "correlation"}, {"b": 2})
+    parts = [rep.PCAFeatureEngineer(1.0), rep.PCAFeatureEngineer(1, importance={"wind": 2})]
+    return rep.Workflow(
+        rep.JoinedFeatureEngineer(parts),
+        rep.CombinatorialSearch(3, objectives, keep=rep.KeepLull("wind", 2)),
+        [rep.FittedWeightsRepresentationModel(), rep.RoundedRepresentationModel()],
+        rep.ObjectiveSet.validity(),
+        rep.AxisAlignedTreeExplainer(max_rules=6),
+        segments=4,
+    )
+
+
+@pytest.mark.parametrize("name", ["workflow.json", "workflow.yaml"])
+def test_round_trip_and_schema(tmp_path, name):
+    path = rep.save_workflow(nested(), tmp_path / name)
+    assert repr(rep.load_workflow(path)) == repr(nested())
+    jsonschema.validate(yaml.safe_load(path.read_text()), rep.workflow_schema())
+
+
+def test_a_file_written_by_hand(tmp_path):
+    (tmp_path / "w.yml").write_text(BY_HAND)
+    keep = ["2016-02-01", rep.KeepExtreme("load", over="period"), rep.KeepLull("wind", 2)]
+    assert rep.load_workflow(tmp_path / "w.yml") == rep.Workflow(
+        rep.PCAFeatureEngineer(3, rep.StandardStatsFeatureEngineer()),
+        rep.KMedoidsSearch(4, keep=keep),
+        [rep.BlendedRepresentationModel(), rep.RescaledRepresentationModel()],
+        rep.ObjectiveSet.fidelity(),
+    )
+    jsonschema.validate(yaml.safe_load(BY_HAND), rep.workflow_schema())
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(yaml.safe_load(BY_HAND.replace("k: 4", "kk: 4")), rep.workflow_schema())
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (BY_HAND.replace("kmedoids", "os:system"), "not among the search algorithms"),
+        (BY_HAND.replace("k: 4", "k: four"), "k='four' is invalid"),
+        (BY_HAND.replace("objective_set", "objectives"), "Did you mean 'objective_set'"),
+        (BY_HAND.replace("  type: kmedoids\n", ""), 'needs a "type"'),
+        (BY_HAND + "version: 2", "upgrade"),
+        ("a: [", "cannot be parsed"),
+        ("", "is a mapping"),
+    ],
+)
+def test_bad_files(tmp_path, text, words):
+    (tmp_path / "w.yaml").write_text(text)
+    with pytest.raises(rep.ConfigError, match=words):
+        rep.load_workflow(tmp_path / "w.yaml")
+
+
+def test_a_foreign_object_is_refused(tmp_path):
+    workflow = rep.Workflow(rep.PCAFeatureEngineer(), rep.ClusteringSearch(Birch()))
+    with pytest.raises(rep.ConfigError, match="Birch is not plain data"):
+        rep.save_workflow(workflow, tmp_path / "w.yaml")

@@ -1,0 +1,114 @@
+import subprocess
+import sys
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import energy_repset as rep
+
+
+def names(kind):
+    return [entry.name for entry in rep.plugins.available(kind) if entry.is_built_in]
+
+
+def assert_whole(result, k):
+    assert len(result.selection) == k
+    assert result.assignment.min().min() >= 0
+    np.testing.assert_allclose(result.assignment.sum(axis=1), 1)
+    hours = result.occurrences * result.step_hours.groupby(level=0).sum()
+    assert hours.sum() == pytest.approx(result.context.step_hours.sum())
+    assert np.isfinite(result.reconstruct()).all().all()
+
+
+@pytest.fixture(scope="module")
+def contexts(make_series):
+    spans = {"day": "2023-04-10", "week": "2023-05-20", "month": "2023-11-01"}
+    return {
+        unit: rep.ProblemContext(make_series("2023-03-16", end, "6h", "Europe/Berlin"), unit)
+        for unit, end in spans.items()
+    }
+
+
+@pytest.mark.parametrize("unit", ["day", "week", "month"])
+@pytest.mark.parametrize("search", names("search_algorithms"))
+def test_every_combination_runs(contexts, built_in, unit, search):
+    models = [None, *names("representation_models")]
+    for engineer, model in product(names("feature_engineers"), models):
+        workflow = rep.Workflow(
+            built_in("feature_engineers", engineer),
+            built_in("search_algorithms", search),
+            model and built_in("representation_models", model),
+        )
+        if search == "snippet" and unit != "day":
+            with pytest.raises(rep.ConfigError, match="day"):
+                workflow.run(contexts[unit])
+        else:
+            assert_whole(workflow.run(contexts[unit]), 3)
+
+
+@settings(max_examples=60)
+@given(
+    start=st.datetimes(pd.Timestamp("2020-01-01"), pd.Timestamp("2024-01-01")),
+    zone=st.sampled_from([None, "Europe/Berlin", "America/Santiago", "Australia/Lord_Howe"]),
+    freq=st.sampled_from(["30min", "h", "2h", "5h"]),
+    unit=st.sampled_from(["12h", "day", "36h", "3d", "week", "month"]),
+    method=st.sampled_from(
+        ["planning", "kmedoids", "kmeans", "ward", "hull", "ctpc", "fcm", "gmm"]
+    ),
+    k=st.integers(1, 4),
+    segments=st.sampled_from([None, 2]),
+)
+def test_invariants(make_series, tmp_path_factory, start, zone, freq, unit, method, k, segments):
+    first = pd.Timestamp(start).floor("10min").tz_localize("UTC")
+    df = make_series(first, first + pd.Timedelta(days=200), freq).tz_convert(zone)
+    options = {"k": k, "period": unit, "method": method, "segments": segments}
+    result = rep.select(df, **options)
+    assert_whole(result, k)
+    assert result.reconstruct().index.equals(df.index)
+
+    other = rep.select(1e6 * df.assign(load=df["load"] / 1000).iloc[:, ::-1], **options)
+    assert other.selection == result.selection
+    np.testing.assert_allclose(other.weights, result.weights, atol=1e-5)
+    assert rep.load(rep.save(result, tmp_path_factory.mktemp("saved") / "result")) == result
+
+
+def test_k_beyond_the_data_is_refused(make_series):
+    with pytest.raises(rep.ConfigError, match="more than the 31 days"):
+        rep.select(make_series(), 32)
+
+
+def test_fewer_distinct_items_than_k_warn(make_series):
+    df = make_series()
+    df[:] = np.tile(df.to_numpy()[:48], (16, 1))[: len(df)]
+    with pytest.warns(rep.RepSetWarning, match="only 2 distinct days"):
+        assert rep.select(df, 3, method="kmedoids").occurrences.tolist() == [16, 15]
+
+
+def test_a_class_is_no_pillar():
+    with pytest.raises(rep.ConfigError, match="Pass an instance"):
+        rep.Workflow(rep.PCAFeatureEngineer, rep.WardSearch(2))
+
+
+def test_select_plans_when_it_knows_the_roles(example):
+    unnamed = example.set_axis(["a", "b", "c"], axis=1)
+    fallback = rep.select(unnamed, 4)
+    assert isinstance(fallback.workflow.search_algorithm, rep.KMedoidsSearch)
+    assert "demand= and supply=" in str(fallback)
+    assert isinstance(rep.select(example, 4).workflow.search_algorithm, rep.PlanningSearch)
+    named = rep.select(unnamed, 4, demand="a", supply=["b", "c"])
+    assert isinstance(named.workflow.search_algorithm, rep.PlanningSearch)
+    with pytest.raises(rep.ConfigError, match="no effect"):
+        rep.select(unnamed, 4, method="ward", demand="a")
+
+
+def test_heavy_libraries_load_only_when_needed():
+    code = (
+        "import sys, energy_repset as rep; assert 'pandas' not in sys.modules;"
+        "rep.select(rep.datasets.load_example(), 12, method='ward');"
+        "print(sorted({'sklearn', 'cvxpy', 'numba', 'plotly'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

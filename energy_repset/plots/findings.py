@@ -1,0 +1,103 @@
+"""What a report says first: how true the representatives are to each column, in figures and words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from energy_repset.core.result import RepSetResult
+from energy_repset.kernels.arrays import FloatArray
+from energy_repset.objectives.base import ranges
+from energy_repset.objectives.chronology import EnergyDrift
+from energy_repset.objectives.durations import DurationCurveError
+from energy_repset.plots.fidelity import samples
+
+
+@dataclass(frozen=True)
+class Check:
+    """One question about each column.
+
+    Attributes:
+        title: The question in a word or two, and the name of its column in `column_errors`.
+        limit: The largest error that is not pointed out.
+        measure: What the error is, to follow a percentage.
+        remedy: What helps.
+    """
+
+    title: str
+    limit: float
+    measure: str
+    remedy: str
+
+
+CHECKS = (
+    Check(
+        "Total",
+        0.02,
+        "of its total",
+        'Fit the weights with representation="fitted", or raise k.',
+    ),
+    Check(
+        "Peak",
+        0.1,
+        "of its range, at its maximum",
+        "If that peak sizes anything, keep its period with KeepExtreme.",
+    ),
+    Check(
+        "Duration curve",
+        0.05,
+        "of its range, as a root mean square",
+        "Raise k, or choose by DurationCurveSearch.",
+    ),
+    Check(
+        "Seasons",
+        0.05,
+        "of its total, in the running sum that a seasonal store sees",
+        "With seasonal storage, raise k or use the planning method.",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The answer to a check: its worst column, that column's error, and how many pass the limit."""
+
+    check: Check
+    column: str
+    error: float
+    flagged: int
+
+
+def column_errors(result: RepSetResult) -> pd.DataFrame:
+    """For each column its mean and maximum, before and after, and its error on each check.
+
+    Totals are measured against the sum of absolute values, so that a mean near zero is no trouble.
+    """
+    context = result.context
+    original, reduced = samples(result)
+    mean, own_mean = original.mean()[0], reduced.mean()[0]
+    peak, own_peak = original.peak()[0], reduced.peak()[0]
+    size = np.array([np.average(np.abs(c), weights=context.step_hours) for c in context.values.T])
+    span = ranges(context)
+
+    def share(error: FloatArray, whole: FloatArray) -> FloatArray:
+        return np.divide(error, whole, out=np.zeros(len(whole)), where=context.spread > 0)
+
+    table = {
+        **{"mean": mean, "own_mean": own_mean, "peak": peak, "own_peak": own_peak},
+        "Total": share(own_mean - mean, size),
+        "Peak": share(own_peak - peak, span),
+        "Duration curve": DurationCurveError().breakdown(result)["score"].to_numpy(),
+        "Seasons": share(EnergyDrift().breakdown(result)["score"].to_numpy() * span, size),
+    }
+    return pd.DataFrame(table, index=[str(column) for column in context.columns])
+
+
+def findings(errors: pd.DataFrame) -> list[Finding]:
+    """The answer to each check, from `column_errors`."""
+    answers = []
+    for check in CHECKS:
+        values = errors[check.title].to_numpy()
+        worst, flagged = np.abs(values).argmax(), int((np.abs(values) > check.limit).sum())
+        answers.append(Finding(check, errors.index[worst], float(values[worst]), flagged))
+    return answers

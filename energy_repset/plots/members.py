@@ -1,0 +1,105 @@
+"""Representatives drawn over the items that they stand for."""
+
+from __future__ import annotations
+
+import math
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from energy_repset.core.result import RepSetResult
+from energy_repset.kernels.arrays import FloatArray, IntArray
+from energy_repset.plots import style
+from energy_repset.plots.naming import Columns, literal, numbered, pick_columns
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_MOST_REPRESENTATIVES = 24
+_MOST_LINES = 150  # members of one representative that are still drawn one by one
+
+
+def representatives(result: RepSetResult, columns: Columns = None) -> Figure:
+    """Each representative's profile over those of its members, on one scale for each column.
+
+    Members are single lines, or bands of percentiles once a group has more than 150. Of more
+    than 24 representatives, those of most weight are shown.
+
+    Args:
+        result: Of periods or meters.
+        columns: Names or patterns. By default up to four, of different kinds.
+    """
+    context, choice = result.context, result.choice
+    variables, omitted = pick_columns(context, columns, most=4)
+    shares = result.weights.to_numpy()
+    shown = np.sort(np.argsort(-shares, kind="stable")[:_MOST_REPRESENTATIVES])
+    if len(shown) < choice.k:
+        omitted += f" The {len(shown)} heaviest of {choice.k:,} are shown."
+    as_bands = bool(np.bincount(result.choice.labels).max() > _MOST_LINES)
+
+    slots = [literal(name) for name in context.slot_names] * choice.span
+    widest = 6 if len(variables) > 1 and len(slots) <= 96 else 4
+    per_row = math.ceil(len(shown) / math.ceil(len(shown) / widest))
+    ticks = np.unique(
+        np.linspace(0, len(slots), 2 if per_row > 4 else 4, endpoint=False).astype(int)
+    )
+    x_axis = {"tickvals": ticks, "ticktext": [slots[i] for i in ticks], "tickangle": 0}
+    x_axis |= {"zeroline": False, "range": [-0.5, len(slots) - 0.5]}
+    names = numbered(result, most=16)
+
+    panels: list[style.Panel | None] = []
+    for first, (row, variable) in product(range(0, len(shown), per_row), enumerate(variables)):
+        for cell, position in enumerate(shown[first : first + per_row]):
+            traces = _members(result, position, variable, as_bands)
+            traces.append(_own_line(result, position, variable, slots))
+            y_axis: dict[str, Any] = {"showticklabels": cell == 0}
+            if cell == 0:
+                y_axis["title"] = literal(context.columns[variable], most=20)
+            if first or cell:
+                y_axis["matches"] = f"y{row * per_row + 1}"
+            title = "" if row else f"{names[position]}<br>{shares[position]:.1%}"
+            panels.append(style.Panel(traces, title, x_axis, y_axis))
+        panels += [None] * (-len(panels) % per_row)
+    members = "the middle 50% and 90% of its members" if as_bands else "its members"
+    note = f"Each, in black, over {members}, with its weight.{omitted}"
+    height = 110 if per_row > 4 else 150
+    return style.grid("Representatives", note, panels, per_row, height, gap=(0.015, 62))
+
+
+def _members(result: RepSetResult, position: int, variable: int, bands: bool) -> list[style.Trace]:
+    """The members of one representative. In a window, each lies under the part it matched."""
+    choice, shade = result.choice, style.colour(position)
+    members = np.flatnonzero(result.choice.labels == position)
+    own = choice.shares[members][:, position * choice.span : (position + 1) * choice.span]
+    parts = own.toarray().argmax(axis=1)
+    opacity = 0.6 if style.is_light(shade) else 0.3
+    traces = []
+    for part in np.unique(parts):
+        profiles = result.context.profiles[members[parts == part], :, variable]
+        x = np.arange(profiles.shape[1]) + part * profiles.shape[1]
+        if len(x) == 1:  # a lone slot is drawn as a level
+            x, profiles = x + np.array([-0.4, 0.4]), np.repeat(profiles, 2, axis=1)
+        if bands:
+            low, lower, upper, high = np.percentile(profiles, [5, 25, 75, 95], axis=0)
+            traces += style.band(x, low, high, shade) + style.band(x, lower, upper, shade)
+        else:
+            xs, ys = _with_gaps(np.broadcast_to(x, profiles.shape)), _with_gaps(profiles)
+            traces.append(style.line(xs, ys, style.tint(shade, opacity), 1, hoverinfo="skip"))
+    return traces
+
+
+def _with_gaps(rows: FloatArray | IntArray) -> FloatArray:
+    """Rows end to end with NaN between them, so that one trace draws them all."""
+    return np.column_stack([rows, np.full(len(rows), np.nan)]).astype(np.float32).ravel()
+
+
+def _own_line(result: RepSetResult, position: int, variable: int, slots: list[str]) -> style.Trace:
+    """A representative's values slot by slot, so segments show as plateaus."""
+    layout, span = result.layout, result.choice.span
+    fine = layout.lookup[position * span : (position + 1) * span].ravel()
+    values = result.values[layout.segment[fine], variable]
+    trace = style.line(np.arange(len(slots)), values, style.INK, text=slots)
+    trace["line"]["shape"] = "linear" if result.choice.breaks is None else "hvh"
+    mode = "lines" if len(slots) > 1 else "markers"
+    return trace | {"mode": mode, "hovertemplate": "%{text}: %{y:.4~r}<extra></extra>"}

@@ -1,0 +1,155 @@
+"""The colours and the frame that all figures share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from energy_repset.core.errors import require
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+Trace = dict[str, Any]
+
+PALETTE = (
+    *("#332288", "#88CCEE", "#117733", "#DDCC77", "#882255", "#44AA99"),
+    *("#CC6677", "#6699CC", "#661100", "#999933", "#AA4499", "#AA4466"),
+)
+"""Paul Tol's twelve colours for colour-blind readers, ordered so that neighbours contrast."""
+
+# What is not a representative never takes a colour of the palette.
+INK, GREY, PALE, ACCENT, COOL = "#222222", "#777777", "#BBBBBB", "#EE7733", "#0077BB"
+DIVERGING = [[0, COOL], [0.5, "#FFFFFF"], [1, ACCENT]]
+
+_AXIS = {
+    "automargin": True,
+    "ticks": "",
+    "gridcolor": "#EEEEEE",
+    "zerolinecolor": "#CCCCCC",
+    "tickfont": {"size": 11},
+    "title": {"font": {"size": 12}, "standoff": 6},
+}
+_TEMPLATE = {
+    "layout": {
+        "font": {"family": "Helvetica, Arial, sans-serif", "size": 12, "color": INK},
+        "title": {
+            **{"x": 0, "xref": "container", "y": 1, "yanchor": "top", "pad": {"t": 22, "l": 10}},
+            "font": {"size": 16},
+            "subtitle": {"font": {"size": 12, "color": "#555555"}},
+        },
+        "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"},
+        "hoverlabel": {"namelength": -1},
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+    }
+}
+_TOP, _BOTTOM, _TITLE_LINE = 82, 66, 18  # pixels
+
+
+def colour(position: int) -> str:
+    """The colour of the representative at a position in `selection`; past twelve they repeat."""
+    return PALETTE[position % len(PALETTE)]
+
+
+def tint(shade: str, opacity: float) -> str:
+    """A `#RRGGBB` colour made translucent."""
+    red, green, blue = bytes.fromhex(shade[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def is_light(shade: str) -> bool:
+    """Whether a `#RRGGBB` colour looks nearer to white than to black."""
+    red, green, blue = bytes.fromhex(shade[1:])
+    return 0.299 * red + 0.587 * green + 0.114 * blue > 128
+
+
+def ink_on(shade: str) -> str:
+    """The colour of text that reads well on another."""
+    return "black" if is_light(shade) else "white"
+
+
+def line(x: Any, y: Any, shade: str, width: float = 2, **more: Any) -> Trace:
+    """A line trace."""
+    return {"x": x, "y": y, "mode": "lines", "line": {"color": shade, "width": width}, **more}
+
+
+def band(x: Any, low: Any, high: Any, shade: str, **more: Any) -> list[Trace]:
+    """The two traces that shade the area between two curves."""
+    quiet = {"hoverinfo": "skip", "showlegend": False, **more}
+    fill = {"fill": "tonexty", "fillcolor": tint(shade, 0.25)}
+    return [line(x, low, shade, 0, **quiet), line(x, high, shade, 0, **quiet, **fill)]
+
+
+def rows_axis(names: Sequence[str], most: int = 1000) -> dict[str, Any]:
+    """A y axis of rows 0, 1, ... from the top, naming `most` at most. Names may look like dates."""
+    rows = list(range(0, len(names), math.ceil(len(names) / most)))
+    ticks = {"tickvals": rows, "ticktext": [names[row] for row in rows], "ticklabelstandoff": 6}
+    return {**ticks, "range": [len(names) - 0.5, -0.5], "showgrid": False, "zeroline": False}
+
+
+def figure(
+    title: str, note: str, traces: Sequence[Trace], height: int, top: int = _TOP, **layout: Any
+) -> Figure:
+    """A figure in the common style, whose drawing is `height` pixels tall and starts at `top`."""
+    frame = {
+        "template": _TEMPLATE,
+        "title": {"text": title, "subtitle": {"text": note}},
+        "height": top + height + _BOTTOM,
+        "margin": {"t": top, "b": _BOTTOM, "l": 60, "r": 20},
+    }
+    return require("plotly.graph_objects", "plot").Figure(list(traces), frame | layout)
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One cell of a grid: its traces, the title above it, and the options of its axes."""
+
+    traces: Sequence[Trace]
+    title: str = ""
+    x: dict[str, Any] = field(default_factory=dict)
+    y: dict[str, Any] = field(default_factory=dict)
+
+
+def grid(
+    title: str,
+    note: str,
+    panels: Sequence[Panel | None],
+    per_row: int,
+    height: int,
+    gap: tuple[float, int] = (0.07, 60),
+) -> Figure:
+    """Panels in rows, each `height` pixels tall. None leaves a cell empty.
+
+    The gap between them is a share of the width, and pixels. The legend lists each trace name
+    once and switches it in all panels.
+    """
+    per_row = min(per_row, len(panels))
+    pitch_x, pitch_y = (1 + gap[0]) / per_row, height + gap[1]
+    total = math.ceil(len(panels) / per_row) * pitch_y - gap[1]
+    traces: list[Trace] = []
+    layout: dict[str, Any] = {"annotations": []}
+    listed = {None}
+    for cell, panel in enumerate(panels):
+        if panel is None:
+            continue
+        row, column = divmod(cell, per_row)
+        left, top, n = column * pitch_x, 1 - row * pitch_y / total, cell + 1
+        across, down = [left, min(left + pitch_x - gap[0], 1)], [max(top - height / total, 0), top]
+        layout[f"xaxis{n}"] = {"domain": across, "anchor": f"y{n}", **panel.x}
+        layout[f"yaxis{n}"] = {"domain": down, "anchor": f"x{n}", **panel.y}
+        if panel.title:
+            place = {"x": left, "y": top, "xref": "paper", "yref": "paper", "xanchor": "left"}
+            look = {"yanchor": "bottom", "align": "left", "showarrow": False}
+            layout["annotations"].append({"text": panel.title, **place, **look})
+        for trace in panel.traces:
+            name = trace.get("name")
+            legend = {"legendgroup": name, "showlegend": name not in listed}
+            traces.append({"xaxis": f"x{n}", "yaxis": f"y{n}", **legend, **trace})
+            listed.add(name)
+    title_lines = 1 + max(panel.title.count("<br>") for panel in panels[:per_row] if panel)
+    return figure(title, note, traces, total, _TOP + _TITLE_LINE * title_lines, **layout)

@@ -1,0 +1,240 @@
+"""The commands. Each is a thin call of the public API."""
+
+import functools
+import itertools
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import energy_repset as rep
+from energy_repset.cli.options import (
+    File,
+    Overwrite,
+    Periods,
+    Profiles,
+    Reading,
+    Roles,
+    Tuning,
+    given,
+    option,
+    with_groups,
+)
+from energy_repset.cli.output import Export, Output, check_writable
+from energy_repset.core.errors import ConfigError, MissingExtraError, SolverError, warn
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+Count = Annotated[int, option("The number of representatives.", "N", "-k", min=1)]
+Method = Annotated[str | None, option("A search, as listed by `components`.", "NAME")]
+WorkflowFile = Annotated[Path | None, option("Run this YAML or JSON workflow.", "FILE")]
+
+_ERRORS = {"mean": "mean", "peak": "peak", "duration_curve": "duration curve", "rmse": "each step"}
+_COMPARED = ("mean", "peak", "duration_curve", "rmse", "correlation", "ramp")
+_MOST_ROWS = 20
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"energy-repset {version('energy-repset')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, option("Show the version and exit.", None, "--version", callback=_show_version)
+    ] = False,
+) -> None:
+    """Representative periods for energy models, and explained groups of load profiles."""
+
+
+@app.command()
+def demo(k: Count = 12) -> None:
+    """Select days from a bundled year of load, wind and solar."""
+    result = rep.select(rep.datasets.load_example(), k)
+    _show(result)
+    names = (f"energy-repset-demo{f'-{n}' * (n > 1)}.html" for n in itertools.count(1))
+    path = next(Path(name) for name in names if not Path(name).exists())
+    try:
+        rep.write_report(result, path)
+        typer.echo(f"\nWrote the report {path}")
+    except MissingExtraError:
+        typer.echo('\nWith the "plot" extra installed, this also writes a report.')
+    except OSError as error:
+        warn(f"The report could not be written here: {error.strerror}.")
+
+
+@app.command()
+@with_groups
+def select(
+    file: File,
+    *,
+    k: Annotated[int | None, option("The number of periods to select.", "N", "-k", min=1)] = None,
+    method: Method = None,
+    workflow: WorkflowFile = None,
+    periods: Periods,
+    roles: Roles,
+    output: Output,
+    export: Export,
+    tuning: Tuning,
+    reading: Reading,
+) -> None:
+    """Select representative periods from a file.
+
+    Options whose value ends in ... may be repeated. A COLUMN may be a pattern such as 'wind_*'.
+    """
+    output.check(export)
+    options = given(roles) | tuning.arguments()
+    loaded = _load(workflow, k, method, *options) if workflow else None
+    if loaded is None and k is None:
+        raise ConfigError("Say how many periods to select, as in -k 12, or give a --workflow file.")
+    context = _periods(file, periods, reading)
+    result = loaded.run(context) if loaded else rep.select(context, k or 0, None, method, **options)
+    _show(result, output.write(result, export))
+
+
+@app.command()
+@with_groups
+def cluster(
+    file: File,
+    *,
+    k: Annotated[int | None, option("Groups; by silhouette if absent.", "N", "-k", min=1)] = None,
+    max_k: Annotated[int | None, option("The most groups to try.", "N", min=2)] = None,
+    method: Annotated[str | None, option("A search, by default kmeans.", "NAME")] = None,
+    explainer: Annotated[
+        str | None, option("axis_aligned (the default), oblique, a plugin or none.", "NAME")
+    ] = None,
+    workflow: WorkflowFile = None,
+    profiles: Profiles,
+    output: Output,
+    tuning: Tuning,
+    reading: Reading,
+) -> None:
+    """Group meters by their daily profile, and explain the groups."""
+    from energy_repset.api import workflow_for
+
+    output.check(Export())
+    options = tuning.arguments()
+    loaded = _load(workflow, k, max_k, method, explainer, *options) if workflow else None
+    if k and max_k:
+        raise ConfigError("Give either -k or --max-k.")
+    meters = rep.meter_profiles(file, **profiles.arguments(), **given(reading))
+    if loaded is None:
+        options["explainer"] = None if explainer == "none" else explainer or "axis_aligned"
+        build = functools.partial(workflow_for, meters, method=method or "kmeans", **options)
+        if k is None:
+            choice = rep.choose_k(
+                meters,
+                lambda k: build(k).search_algorithm,
+                range(1, max_k + 1) if max_k else None,
+                feature_engineer=build(1).feature_engineer,
+            )
+            typer.echo(f"{choice}\n")
+            k, meters = choice.k, choice.result.context
+        loaded = build(k)
+    result = loaded.run(meters)
+    _show(result, output.write(result, Export()))
+
+
+@app.command()
+@with_groups
+def compare(
+    file: File,
+    *,
+    k: Annotated[list[int] | None, option("Numbers of periods.", "N...", "-k", min=1)] = None,
+    method: Annotated[list[str] | None, option("Searches to compare.", "NAME...")] = None,
+    workflow: Annotated[list[Path] | None, option("Workflow files to compare.", "FILE...")] = None,
+    score: Annotated[list[str] | None, option("Scores to show.", "NAME...")] = None,
+    out: Annotated[Path | None, option("Write the table to this CSV file.", "FILE")] = None,
+    overwrite: Overwrite = False,
+    periods: Periods,
+    roles: Roles,
+    reading: Reading,
+) -> None:
+    """Score several methods or workflows on one file."""
+    from energy_repset.api import workflow_for
+    from energy_repset.export.files import write_files
+    from energy_repset.features.roles import find_roles
+    from energy_repset.io.atomic import refuse_existing
+
+    if out:
+        refuse_existing(out, overwrite)
+        check_writable(out.parent)
+    if not k and (method or not workflow):
+        raise ConfigError("Say how many periods to select, as in -k 12, or give --workflow files.")
+    workflows = {str(path): rep.load_workflow(path) for path in workflow or ()}
+    scores = rep.ObjectiveSet({name: _score(name) for name in score or _COMPARED})
+    context = _periods(file, periods, reading)
+    can_plan = find_roles(context.columns, **given(roles)) is not None
+    methods = method or [*["planning"] * can_plan, "kmedoids", "ward", "kmeans"]
+    for name, count in itertools.product(methods, k or ()):
+        label = name if len(k or ()) == 1 else f"{name} {count}"
+        options = given(roles) if name == "planning" else {}
+        workflows[label] = workflow_for(context, count, name, **options)
+
+    table = rep.compare(context, workflows, scores)
+    failures = table["error"].dropna()
+    for name, reason in failures.items():
+        warn(f"{name} failed: {reason}")
+    if len(failures) == len(table):
+        raise SolverError("Every workflow failed.")
+    shown = table.drop(index=failures.index, columns="error").reset_index()
+    typer.echo(shown.to_string(index=False, float_format="{:.3g}".format))
+    if out:
+        write_files({out.name: table.reset_index()}, out.parent, overwrite)
+        typer.echo(f"\nWrote {out}")
+
+
+@app.command()
+def components(
+    kind: Annotated[str | None, typer.Argument(help="Only this kind, such as explainers.")] = None,
+) -> None:
+    """List the built-in components and the installed plugins."""
+    for title, entries in itertools.groupby(rep.plugins.available(kind), lambda entry: entry.kind):
+        typer.echo(title)
+        for entry in entries:
+            source = "" if entry.distribution == "energy-repset" else f" ({entry.distribution})"
+            typer.echo(f"  {entry.name:<20} {entry.target.rpartition(':')[2]}{source}")
+
+
+def _load(path: Path, *others: object) -> "rep.Workflow":
+    if any(others):
+        raise ConfigError(f"{path} sets the whole workflow. Leave out -k, --method and the like.")
+    return rep.load_workflow(path)
+
+
+def _score(name: str) -> Any:
+    return rep.plugins.create("score_components", name)
+
+
+def _periods(file: Path, periods: Periods, reading: Reading) -> "rep.ProblemContext":
+    """Read a file, say what was left out, and cut the rest into periods."""
+    slicer = rep.TimeSlicer(periods.period)
+    with warnings.catch_warnings(record=True) as caught:
+        frame = rep.read_timeseries(file, **given(reading))
+    warned = [str(warning.message) for warning in caught]
+    for note in frame.attrs["notes"]:
+        if note not in warned:
+            typer.echo(f"Note: {note}", err=True)
+    for message in warned:
+        warn(message)
+    return rep.ProblemContext(frame, slicer, missing=periods.missing)  # type: ignore[arg-type]
+
+
+def _show(result: "rep.RepSetResult", written: str = "") -> None:
+    """Print the summary, the errors of each column of a time series, any rules and any files."""
+    typer.echo(result)
+    if result.context.calendar is not None:
+        errors = rep.ObjectiveSet(list(_ERRORS)).breakdown(result)[list(_ERRORS)]
+        table = errors.rename(columns=_ERRORS).to_string(
+            float_format="{:.1%}".format, max_rows=_MOST_ROWS
+        )
+        typer.echo(f"\nErrors, as shares of each column's range\n{table}")
+    if result.explanation is not None:
+        typer.echo(f"\n{result.explanation}")
+    if written:
+        typer.echo(f"\n{written}")

@@ -1,0 +1,110 @@
+"""The folder that a command writes: checked before the work, and filled only if all goes well."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import energy_repset as rep
+from energy_repset.cli.options import Overwrite, option
+from energy_repset.core.errors import ConfigError, listing, require, suggest, warn
+
+TABLES = ("weights.csv", "representatives.csv", "assignment.csv", "step_map.csv")
+RESULT, REPORT, RULES, DROPPED = "result.repset", "report.html", "rules.txt", "dropped.csv"
+
+
+def check_writable(folder: Path) -> None:
+    """Raise unless the folder can be made and written."""
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise ConfigError(f"{nearest} is not a folder that you can write. Change --out.")
+
+
+@dataclass(frozen=True)
+class Export:
+    """The models to write input for."""
+
+    export: Annotated[
+        list[str] | None, option("pypsa, calliope, oemof, tulipa or genx.", "TARGET...")
+    ] = None
+    horizon: Annotated[str | None, option("The time that exports cover.", "year|data|HOURS")] = None
+
+    def writers(self) -> dict[str, Callable[..., Any]]:
+        """The writer of each subfolder."""
+        for name in set(self.export or ()) - set(rep.export.TARGETS):
+            raise ConfigError(f"--export {name} is unknown. {suggest(name, rep.export.TARGETS)}")
+        return {name: rep.export.TARGETS[name] for name in self.export or () if name != "tables"}
+
+    def span(self) -> Any:
+        """The horizon as the writers take it."""
+        if self.horizon in (None, "year", "data"):
+            return self.horizon
+        try:
+            return float(self.horizon or "")
+        except ValueError:
+            raise ConfigError(f"--horizon {self.horizon} is not year, data or hours.") from None
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where a result goes."""
+
+    out: Annotated[Path | None, option("Write the result and its tables here.", "DIR")] = None
+    report: Annotated[bool, option(f"Also write {REPORT}.", None, "--report")] = False
+    overwrite: Overwrite = False
+
+    def check(self, export: Export) -> None:
+        """Refuse now what would fail after the work."""
+        if self.out is None:
+            if self.report or export.export or export.horizon:
+                raise ConfigError("--report, --export and --horizon need a folder. Add --out DIR.")
+            return
+        export.span()
+        if self.report:
+            require("plotly", "plot")
+            require("jinja2", "plot")
+        check_writable(self.out)
+        names = [*TABLES, RESULT, RULES, DROPPED, *[REPORT] * self.report, *export.writers()]
+        if not self.overwrite and (found := [name for name in names if (self.out / name).exists()]):
+            raise ConfigError(
+                f"{self.out} already has {listing(found)}. Change --out, or add --overwrite."
+            )
+
+    def write(self, result: "rep.RepSetResult", export: Export) -> str:
+        """Write the result and all else that was asked for, or nothing, and say what."""
+        from energy_repset.io.atomic import refuse_existing
+
+        if self.out is None:
+            return ""
+        self.out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.out, prefix=".writing-") as folder:
+            draft = Path(folder)
+            self._fill(draft, result, export)
+            written = sorted(path.name for path in draft.iterdir())
+            files = [path.relative_to(draft) for path in draft.rglob("*") if path.is_file()]
+            for file in files:
+                refuse_existing(self.out / file, self.overwrite)
+                (self.out / file).parent.mkdir(parents=True, exist_ok=True)
+            for file in files:
+                (draft / file).replace(self.out / file)
+        ours = (*TABLES, REPORT, RULES, DROPPED, *rep.export.TARGETS)
+        if stale := [name for name in ours if name not in written and (self.out / name).exists()]:
+            warn(f"{self.out} still has {listing(stale)}, which this run did not write.")
+        return f"Wrote {', '.join(written)} to {self.out}"
+
+    def _fill(self, folder: Path, result: "rep.RepSetResult", export: Export) -> None:
+        from energy_repset.export.files import write_files
+
+        for name, writer in export.writers().items():
+            writer(result, folder / name, horizon=export.span())
+        rep.export.write_tables(result, folder, horizon=export.span())
+        rep.save(result, folder / RESULT)
+        if len(dropped := result.context.dropped):
+            table = dropped.rename("reason").rename_axis(result.context.noun).reset_index()
+            write_files({DROPPED: table}, folder, False)
+        if result.explanation is not None:
+            (folder / RULES).write_text(f"{result.explanation}\n", encoding="utf-8")
+        if self.report:
+            rep.write_report(result, folder / REPORT)

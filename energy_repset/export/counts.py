@@ -1,0 +1,93 @@
+"""What the targets share that count each period once, for one representative."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from energy_repset.core.errors import ConfigError, listing
+from energy_repset.core.result import RepSetResult
+from energy_repset.export.horizon import calendar_of
+from energy_repset.kernels.arrays import IntArray
+from energy_repset.representation.rounded import RoundedRepresentationModel, is_blended
+
+
+def rounded(result: RepSetResult) -> RepSetResult:
+    """The same representatives, with each item assigned wholly to one, and each to itself.
+
+    It applies [`RoundedRepresentationModel`][energy_repset.RoundedRepresentationModel]. Post
+    hoc scores and the explanation no longer hold, and are dropped.
+    """
+    model, workflow = RoundedRepresentationModel(), result.workflow
+    choice = model.represent(result.context, result.features, result.choice)
+    if choice is result.choice:
+        return result
+    if workflow is not None:
+        workflow = replace(workflow, representation_model=(*workflow.models, model))
+    whole = RepSetResult.build(result.context, result.features, choice, workflow)
+    return replace(whole, remarks=result.remarks)
+
+
+def refuse_blends(result: RepSetResult, target: str, otherwise: str = "") -> None:
+    """Raise unless each period goes wholly to one representative."""
+    if is_blended(result.choice):
+        raise ConfigError(
+            f"{target} takes one representative for each {result.context.noun}, but this result "
+            f"blends several. Export rep.export.rounded(result){otherwise}."
+        )
+
+
+def refuse_segments(result: RepSetResult, target: str) -> None:
+    """Raise unless the steps are those of the input."""
+    calendar_of(result, target)
+    if result.choice.runs or len(result.layout.owner) < len(result.layout.rows):
+        raise ConfigError(
+            f"{target} takes whole periods in equal steps, but this result merges steps into "
+            "segments or runs. Select without them, or resample the data to a longer step."
+        )
+
+
+def refuse_gaps(result: RepSetResult, target: str) -> None:
+    """Raise if periods were skipped, which the target would leave out of its horizon."""
+    if len(skipped := result.context.dropped):
+        raise ConfigError(
+            f"{target} would shorten its horizon by the skipped {listing(skipped.index)}. "
+            'Fill the gaps, as with missing="interpolate".'
+        )
+
+
+@dataclass(frozen=True)
+class Order:
+    """Equally long representative periods, and the order in which they occur.
+
+    A window counts as the periods that make it up, and those that never occur are left out.
+
+    Attributes:
+        items: (K,) The position of each representative period among the original ones.
+        steps: (K, S) Its rows of `result.values`.
+        sequence: (N,) The representative, from 0 to K - 1, of each original period.
+    """
+
+    items: IntArray
+    steps: IntArray
+    sequence: IntArray
+
+    @classmethod
+    def of(cls, result: RepSetResult, target: str) -> "Order":
+        """The order of a result that blends nothing."""
+        refuse_blends(result, target)
+        used, sequence = np.unique(result.choice.shares.argmax(axis=1), return_inverse=True)
+        part = result.layout.part[np.flatnonzero(np.diff(result.layout.segment, prepend=-1))]
+        steps = equal_periods(result, part, target)
+        return cls(result.choice.parts[used], steps[used], sequence.ravel())
+
+
+def equal_periods(result: RepSetResult, period: IntArray, target: str) -> IntArray:
+    """The rows of `result.values` as periods x steps, given the period of each row."""
+    context, layout = result.context, result.layout
+    sizes, hours = np.bincount(period), np.bincount(period, layout.hours)
+    if calendar_of(result, target).days is not None or np.ptp(sizes) or np.ptp(hours) > 1e-6:
+        raise ConfigError(
+            f"{target} needs periods of one length and with one number of steps, but these "
+            f"{context.noun}s differ. Select days or weeks, and do not segment windows."
+        )
+    return np.arange(len(period)).reshape(len(sizes), -1)

@@ -1,0 +1,131 @@
+"""GenX 0.4: the time-series files of a case, with weights and the period map."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from energy_repset.core.errors import ConfigError, listing
+from energy_repset.core.result import RepSetResult
+from energy_repset.core.slicer import HOUR
+from energy_repset.export.counts import Order, equal_periods, refuse_blends, refuse_segments
+from energy_repset.export.files import names_for_model
+from energy_repset.export.horizon import Horizon, calendar_of, horizon_factor
+from energy_repset.features.roles import find_roles
+from energy_repset.kernels.arrays import FloatArray, IntArray
+
+_CURTAILMENT = [
+    "Voll",
+    "Demand_Segment",
+    "Cost_of_Demand_Curtailment_per_MW",
+    "Max_Demand_Curtailment",
+]
+
+
+def to_genx(
+    result: RepSetResult,
+    *,
+    demand: str | Iterable[str] = (),
+    fuels: pd.Series | None = None,
+    curtailment: pd.DataFrame | None = None,
+    horizon: Horizon = None,
+    linked: bool = True,
+) -> dict[str, pd.DataFrame]:
+    """The tables for the system folder of a GenX case that has `TimeDomainReduction: 0`.
+
+    Args:
+        result: Hourly days, weeks or other equal periods, without segments.
+        demand: Names or patterns of the demand columns, which become zones 1, 2, ... in the order
+            of the data. By default they are found by their names.
+        fuels: The CO2 content of each fuel whose price is a column, indexed by that column.
+        curtailment: The case's `Demand_data.csv`, of which the four columns on curtailment are
+            kept. Without it they are left empty, to be filled in.
+        horizon: `"year"`, `"data"` or a number of hours. Required for data of several years.
+        linked: Whether to include the period map that long-duration storage needs. It takes one
+            representative for each period: see [`rounded`][energy_repset.export.rounded].
+
+    Returns:
+        `Demand_data`, `Generators_variability` (every other column), `Fuels_data` if there are
+        fuels, and `Period_map` if linked.
+    """
+    refuse_segments(result, "GenX")
+    context = result.context
+    if calendar_of(result, "GenX").step != HOUR:
+        raise ConfigError("GenX takes each step for one hour. Resample the data to hours.")
+    horizon_hours = context.mass.sum() * horizon_factor(context.mass.sum(), horizon)
+    tables = {}
+    if linked:
+        steps, weights, tables["Period_map"] = _period_map(result)
+    else:
+        steps, weights = (
+            equal_periods(result, result.layout.owner, "GenX"),
+            result.weights.to_numpy(),
+        )
+
+    series = pd.DataFrame(
+        result.values[steps.ravel()],
+        index=pd.RangeIndex(1, steps.size + 1, name="Time_Index"),
+        columns=names_for_model(context.columns, "GenX"),
+    )
+    zones = series.columns[context.find_columns(demand or _demand_by_name(result))]
+    load = series[zones].set_axis([f"Demand_MW_z{z + 1}" for z in range(len(zones))], axis=1)
+    timing = {
+        "Rep_Periods": pd.Series([len(steps)], dtype="Int64"),
+        "Timesteps_per_Rep_Period": pd.Series([steps.shape[1]], dtype="Int64"),
+        "Sub_Weights": pd.Series(weights * horizon_hours),
+    }
+    sides = [_curtailment(curtailment), pd.DataFrame(timing), load.reset_index()]
+    tables["Demand_data"] = pd.concat(sides, axis=1)
+    if fuels is not None:
+        content = pd.Series(fuels, dtype=float).rename(index=str)
+        context.find_columns(content.index)
+        first_row = pd.DataFrame([content], index=pd.Index([0], name="Time_Index"))
+        tables["Fuels_data"] = pd.concat([first_row, series[content.index]]).reset_index()
+        series = series.drop(columns=content.index)
+    tables["Generators_variability"] = series.drop(columns=zones).reset_index()
+    return tables
+
+
+def _period_map(result: RepSetResult) -> tuple[IntArray, FloatArray, pd.DataFrame]:
+    """The representatives' steps, their weights and the map.
+
+    GenX moves storage by a whole period for each row, so a partial period has a row if it is half
+    there or is a representative. Weights follow the rows: otherwise storage would make energy.
+    """
+    remedy = ", or pass linked=False if there is no long-duration storage"
+    refuse_blends(result, "The period map of GenX", remedy)
+    order, context = Order.of(result, "GenX"), result.context
+    own = order.sequence[order.items] == np.arange(len(order.items))
+    if not own.all():
+        raise ConfigError(
+            f"GenX anchors storage on representatives that stand for themselves, which "
+            f"{listing(context.items[order.items[~own]])} do not. "
+            f"Export rep.export.rounded(result){remedy}."
+        )
+    listed = context.mass >= order.steps.shape[1] / 2
+    listed[order.items] = True
+    number, sequence = np.cumsum(listed), order.sequence[listed]
+    table = {
+        "Period_Index": number[listed],
+        "Rep_Period": number[order.items][sequence],
+        "Rep_Period_Index": sequence + 1,
+    }
+    return order.steps, np.bincount(sequence) / len(sequence), pd.DataFrame(table)
+
+
+def _demand_by_name(result: RepSetResult) -> tuple[str, ...]:
+    if roles := find_roles(result.context.columns):
+        return roles.demand
+    raise ConfigError(
+        f"GenX needs to know which of {listing(result.context.columns)} are demand. "
+        "Name them with demand= in rep.export.to_genx."
+    )
+
+
+def _curtailment(table: pd.DataFrame | None) -> pd.DataFrame:
+    if table is None:
+        return pd.DataFrame(columns=_CURTAILMENT, dtype=float)
+    if missing := [name for name in _CURTAILMENT if name not in table]:
+        raise ConfigError(f"curtailment lacks {listing(missing)}. Give the case's Demand_data.csv.")
+    kept = table[_CURTAILMENT].dropna(how="all").reset_index(drop=True)
+    return kept.astype({"Demand_Segment": "Int64"})

@@ -1,0 +1,111 @@
+"""Writing the files of each target by name."""
+
+import json
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from energy_repset.core.errors import ConfigError, suggest, warn
+from energy_repset.core.result import RepSetResult
+from energy_repset.export import calliope
+from energy_repset.export.counts import rounded
+from energy_repset.export.files import names_for_model, write_files
+from energy_repset.export.genx import to_genx
+from energy_repset.export.horizon import Horizon, calendar_of, horizon_factor
+from energy_repset.export.oemof import to_oemof
+from energy_repset.export.pypsa import snapshot_weightings
+from energy_repset.export.routes import Routes
+from energy_repset.export.tables import to_tables
+from energy_repset.export.tulipa import to_tulipa
+from energy_repset.io.atomic import PathLike
+
+Files = dict[str, pd.DataFrame | str]
+
+
+def write(
+    result: RepSetResult,
+    folder: PathLike,
+    target: str = "tables",
+    *,
+    overwrite: bool = False,
+    **options: Any,
+) -> list[Path]:
+    """Write the files of a target into a folder, all or none, and return their paths.
+
+    For a target that needs whole counts, a blended result is
+    [`rounded`][energy_repset.export.rounded] first, with a warning that says what changed.
+
+    Args:
+        result: What to export.
+        folder: It is made if need be.
+        target: `"tables"`, `"pypsa"`, `"calliope"`, `"oemof"`, `"tulipa"` or `"genx"`.
+        overwrite: Whether to replace files that exist.
+        **options: `horizon`, and the other options of `to_tulipa` and `to_genx`.
+    """
+    if target not in _FILES:
+        raise ConfigError(f"There is no export target {target!r}. {suggest(target, _FILES)}")
+    exported = result
+    if target in ("calliope", "oemof", "genx") and options.get("linked", True):
+        calendar_of(result, target)
+        exported = rounded(result)
+    paths = write_files(_FILES[target](exported, **options), folder, overwrite)
+    if exported is not result:
+        shift = exported.diagnostics["rounding_error"]
+        warn(
+            f"{target} takes one representative for each {result.context.noun}, so the assignment "
+            f"was rounded. That moved no column's total by more than {shift:.2%}. "
+            "rep.export.rounded(result) is the result that was written."
+        )
+    if target == "pypsa" and not Routes.of(result).is_chronological:
+        warn(
+            "On these snapshots alone PyPSA's storage would make free energy, and start-ups would "
+            "go unweighted. For such a network use rep.export.to_pypsa(network, result)."
+        )
+    return paths
+
+
+def _csv(tables: Mapping[str, pd.DataFrame]) -> Files:
+    return {f"{name}.csv": table for name, table in tables.items()}
+
+
+def _pypsa(result: RepSetResult, *, horizon: Horizon = None) -> Files:
+    calendar_of(result, "PyPSA")
+    weightings = snapshot_weightings(result)
+    weightings[["objective", "generators"]] *= horizon_factor(result.context.mass.sum(), horizon)
+    names = names_for_model(result.context.columns, "PyPSA")
+    series = pd.DataFrame(result.values, weightings.index, names).reset_index(allow_duplicates=True)
+    return _csv({"snapshot_weightings": weightings.reset_index(), "series": series})
+
+
+def _calliope(result: RepSetResult, *, horizon: Horizon = None) -> Files:
+    if horizon not in (None, "data"):
+        raise ConfigError("Calliope scales investment costs to its data. Give no horizon.")
+    return {**_csv(calliope.to_calliope(result)), "clustering.yaml": calliope.CONFIG}
+
+
+def _oemof(result: RepSetResult, *, horizon: Horizon = None) -> Files:
+    inputs = to_oemof(result, horizon=horizon)
+    parameters = dict(inputs.tsa_parameters)
+    if "segments" in parameters:  # JSON has no keys that are pairs
+        parameters["segments"] = [[*key, hours] for key, hours in parameters["segments"].items()]
+    profiles = inputs.profiles.set_axis(names_for_model(inputs.profiles.columns, "oemof"), axis=1)
+    profiles.insert(0, "timeindex", inputs.timeindex[:-1], allow_duplicates=True)
+    return {"profiles.csv": profiles, "tsa_parameters.json": json.dumps(parameters) + "\n"}
+
+
+_FILES: dict[str, Callable[..., Files]] = {
+    "tables": lambda result, **options: _csv(to_tables(result, **options)),
+    "pypsa": _pypsa,
+    "calliope": _calliope,
+    "oemof": _oemof,
+    "tulipa": lambda result, **options: _csv(to_tulipa(result, **options)),
+    "genx": lambda result, **options: _csv(to_genx(result, **options)),
+}
+
+TARGETS: Mapping[str, Callable[..., list[Path]]] = {
+    target: partial(write, target=target) for target in _FILES
+}
+"""For each target, a function `(result, folder, *, horizon=None, overwrite=False)`."""

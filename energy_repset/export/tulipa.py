@@ -1,0 +1,79 @@
+"""TulipaEnergyModel 0.22: its four tables of representative periods."""
+
+import numpy as np
+import pandas as pd
+
+from energy_repset.core.errors import ConfigError
+from energy_repset.core.result import RepSetResult
+from energy_repset.core.slicer import HOUR
+from energy_repset.export.counts import refuse_segments
+from energy_repset.export.files import names_for_model
+from energy_repset.export.horizon import Horizon, calendar_of, horizon_factor
+
+_SLACK = 0.01  # a leap year or 52 weeks may be scaled to 8,760 hours
+
+
+def to_tulipa(
+    result: RepSetResult,
+    *,
+    year: int | None = None,
+    horizon: Horizon = None,
+    linked: bool = True,
+) -> dict[str, pd.DataFrame]:
+    """The tables for Tulipa, which takes blends, windows and unequal periods as they are.
+
+    Args:
+        result: Any periods without segments. Values are written unchanged, and Tulipa reads
+            them as shares of an asset's capacity or peak demand.
+        year: The milestone year; by default that of the first time stamp.
+        horizon: `"year"`, `"data"` or a number of hours. Required for data of several years.
+        linked: Whether any storage `is_seasonal`. Tulipa weights costs and seasonal storage by
+            the same numbers, so they can be scaled to another horizon only if this is False.
+
+    Returns:
+        `rep_periods_data`, `rep_periods_mapping`, `profiles_rep_periods` and `timeframe_data`.
+    """
+    refuse_segments(result, "Tulipa")
+    calendar, context, layout = calendar_of(result, "Tulipa"), result.context, result.layout
+    factor = horizon_factor(context.mass.sum(), horizon)
+    if linked and abs(factor - 1) > _SLACK:
+        raise ConfigError(
+            f"Tulipa would scale what seasonal storage holds by {factor:.3g} along with the "
+            'costs. Pass horizon="data", or linked=False if no storage is seasonal.'
+        )
+    names = names_for_model(context.columns, "Tulipa")
+    resolution, sizes = calendar.step / HOUR, np.bincount(layout.owner)
+    links = result.choice.assignment.sorted_indices().tocoo()
+    # A weight counts repeats of the representative, so a short period has less than 1 in all.
+    weight = factor * links.data * context.mass[links.row] / (sizes * resolution)[links.col]
+    timestep = np.arange(len(layout.owner)) - np.searchsorted(layout.owner, layout.owner)
+
+    milestone = {"milestone_year": calendar.index[0].year if year is None else year}
+    tables = {
+        "rep_periods_data": {
+            **milestone,
+            "rep_period": np.arange(len(sizes)) + 1,
+            "num_timesteps": sizes,
+            "resolution": resolution,
+        },
+        "rep_periods_mapping": {
+            **milestone,
+            "scenario": 1,
+            "period": links.row[weight > 0] + 1,
+            "rep_period": links.col[weight > 0] + 1,
+            "weight": weight[weight > 0],
+        },
+        "profiles_rep_periods": {
+            "profile_name": np.repeat(names, len(timestep)),
+            **milestone,
+            "rep_period": np.tile(layout.owner + 1, len(names)),
+            "timestep": np.tile(timestep + 1, len(names)),
+            "value": result.values.T.ravel(),
+        },
+        "timeframe_data": {
+            **milestone,
+            "period": np.arange(len(context)) + 1,
+            "num_timesteps": np.diff(calendar.bounds),
+        },
+    }
+    return {name: pd.DataFrame(columns) for name, columns in tables.items()}

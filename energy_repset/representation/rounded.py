@@ -1,0 +1,126 @@
+"""Whole counts, for models that cannot take fractional weights."""
+
+import numpy as np
+from scipy import sparse
+
+from energy_repset.core.choice import Choice
+from energy_repset.core.config import component
+from energy_repset.core.context import ProblemContext
+from energy_repset.core.errors import SolverError
+from energy_repset.core.features import Features
+from energy_repset.kernels.arrays import FloatArray, IntArray
+from energy_repset.kernels.distances import squared_distances
+from energy_repset.kernels.transport import transport
+
+_FORTNIGHT = 336  # hours
+_NODES = 200  # of branch and bound; unlike a time limit, it gives the same answer everywhere
+_TIE_BREAK = 1e-4  # the cost of moving a count by one, against a mean item's total of one column
+
+
+@component
+class RoundedRepresentationModel:
+    r"""Assigns each item wholly to one representative, and each representative to itself.
+
+    The fractional counts $n_j$ are rounded up or down to the $c_j \ge 1$ that add up to the number
+    of items and minimise $\sum_v |\sum_j (c_j - n_j) x_{jv}|$, where $x_{jv}$ is the mean of column
+    $v$ in representative $j$ over its mean magnitude in the data. Counts go further down only to
+    make room for those below 1. Periods are then dealt out so that each representative's running
+    count follows the blend's, which keeps the seasons that a store sees. Within a fortnight, and
+    among meters, items go where they are nearest and had their largest shares.
+
+    The diagnostic `rounding_error` is the largest shift of a column's total, as a share of the
+    total of its magnitudes. An assignment that is already whole is left alone.
+    """
+
+    def represent(self, context: ProblemContext, features: Features, choice: Choice) -> Choice:
+        """Round the assignment."""
+        n, n_parts = choice.shares.shape
+        own, own_part = _own_parts(choice)
+        if not is_blended(choice) and choice.shares[own, own_part].min() > 0.5:
+            return choice
+        magnitude = np.abs(context.values).mean(axis=0)
+        means = choice.locate(context.profiles.mean(axis=1)) / np.where(magnitude, magnitude, 1)
+        least = np.bincount(own_part, minlength=n_parts)
+        counts = _round_counts(choice.shares.sum(axis=0), least, means)
+
+        labels, others = np.empty(n, dtype=np.intp), np.setdiff1d(np.arange(n), own)
+        labels[own] = own_part
+        if len(others):
+            shares, centres = choice.shares[others], choice.locate(features.values)
+            turns = _turns(choice.shares, counts, own, own_part)
+            size = n if context.calendar is None else max(2, int(_FORTNIGHT / context.mass.max()))
+            for block in np.split(np.arange(len(others)), np.arange(size, len(others), size)):
+                parts, demand = np.unique(turns[block], return_counts=True)
+                cost = squared_distances(features.values[others[block]], centres[parts])
+                cost *= 1 - shares[block][:, parts].toarray()
+                moved = transport(cost, np.ones(len(block)), demand.astype(float))
+                labels[others[block]] = parts[moved.argmax(axis=1)]
+
+        shift = np.bincount(labels, context.mass, n_parts) - context.mass @ choice.shares
+        error = np.abs(shift @ means).max() / context.mass.sum()
+        return choice.reassign(labels, rounding_error=float(error))
+
+
+def is_blended(choice: Choice) -> bool:
+    """Whether any item is shared among representatives."""
+    return bool(np.count_nonzero(choice.shares.data > 1 - 1e-9) < choice.shares.shape[0])
+
+
+def _own_parts(choice: Choice) -> tuple[IntArray, IntArray]:
+    """The items inside representatives, and the part that each is. Windows keep their first."""
+    order = np.argsort(np.arange(len(choice.parts)) % choice.span, kind="stable")
+    items, first = np.unique(choice.parts[order], return_index=True)
+    return items, order[first]
+
+
+def _round_counts(exact: FloatArray, least: IntArray, means: FloatArray) -> IntArray:
+    """Whole counts near `exact`, at least `least`, that move the totals `exact @ means` least."""
+    from scipy.optimize import Bounds, LinearConstraint, milp
+
+    exact, total, k = exact.round(9), round(exact.sum()), len(exact)
+    low, high = np.maximum(np.floor(exact), least), np.maximum(np.ceil(exact), least)
+    while low.sum() > total:
+        low = np.maximum(low - 1, least)
+    # The variables are the counts, then the size of the shift in each total and each count.
+    effect = np.vstack([means.T, np.eye(k)])
+    sizes, target = np.eye(len(effect)), effect @ exact
+    is_count = np.arange(k + len(effect)) < k
+    found = milp(
+        np.r_[np.zeros(k), np.ones(means.shape[1]), np.full(k, _TIE_BREAK)],
+        constraints=[
+            LinearConstraint(np.hstack([effect, -sizes]), ub=target),
+            LinearConstraint(np.hstack([effect, sizes]), lb=target),
+            LinearConstraint(is_count, total, total),
+        ],
+        integrality=is_count,
+        bounds=Bounds(np.r_[low, np.zeros(len(effect))], np.r_[high, np.full(len(effect), np.inf)]),
+        options={"node_limit": _NODES},
+    )
+    if found.x is None:
+        raise SolverError(
+            f"RoundedRepresentationModel found no whole counts: {found.message} "
+            "Use NearestRepresentationModel."
+        )
+    counts: IntArray = np.rint(found.x[:k]).astype(np.intp)
+    return counts
+
+
+def _turns(
+    shares: sparse.csr_array, counts: IntArray, own: IntArray, own_part: IntArray
+) -> IntArray:
+    """Each part as often as it is counted, less its own item, in the order in which it falls due.
+
+    A part's m-th turn is due at the item where its running share passes m - 1/2 counts.
+    """
+    columns, due = shares.tocsc(), []
+    for part, count in enumerate(counts):
+        span = slice(columns.indptr[part], columns.indptr[part + 1])
+        items, running = columns.indices[span], np.cumsum(np.maximum(columns.data[span], 0))
+        times = np.zeros(count)
+        if len(items) and count:
+            times = items[np.searchsorted(running, (np.arange(count) + 0.5) / count * running[-1])]
+        for item in own[own_part == part]:
+            times = np.delete(times, np.abs(times - item).argmin())
+        due.append(times)
+    parts = np.repeat(np.arange(len(counts)), [len(times) for times in due])
+    return parts[np.argsort(np.concatenate(due), kind="stable")]

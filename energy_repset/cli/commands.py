@@ -1,10 +1,10 @@
 """The commands. Each is a thin call of the public API."""
 
-import functools
 import itertools
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -125,7 +125,10 @@ def cluster(
     meters = rep.meter_profiles(file, **profiles.arguments(), **given(reading))
     if loaded is None:
         options["explainer"] = None if explainer == "none" else explainer or "axis_aligned"
-        build = functools.partial(workflow_for, meters, method=method or "kmeans", **options)
+
+        def build(k: int) -> "rep.Workflow":
+            return workflow_for(meters, k, method or "kmeans", **options)
+
         if k is None:
             choice = rep.choose_k(
                 meters,
@@ -167,7 +170,7 @@ def compare(
     if not k and (method or not workflow):
         raise ConfigError("Say how many periods to select, as in -k 12, or give --workflow files.")
     workflows = {str(path): rep.load_workflow(path) for path in workflow or ()}
-    scores = rep.ObjectiveSet({name: _score(name) for name in score or _COMPARED})
+    scores = _scores(score or _COMPARED)
     context = _periods(file, periods, reading)
     can_plan = find_roles(context.columns, **given(roles)) is not None
     methods = method or [*["planning"] * can_plan, "kmedoids", "ward", "kmeans"]
@@ -207,8 +210,8 @@ def _load(path: Path, *others: object) -> "rep.Workflow":
     return rep.load_workflow(path)
 
 
-def _score(name: str) -> Any:
-    return rep.plugins.create("score_components", name)
+def _scores(names: Iterable[str]) -> "rep.ObjectiveSet":
+    return rep.ObjectiveSet({name: rep.plugins.create("score_components", name) for name in names})
 
 
 def _periods(file: Path, periods: Periods, reading: Reading) -> "rep.ProblemContext":
@@ -229,7 +232,7 @@ def _show(result: "rep.RepSetResult", written: str = "") -> None:
     """Print the summary, the errors of each column of a time series, any rules and any files."""
     typer.echo(result)
     if result.context.calendar is not None:
-        errors = rep.ObjectiveSet(list(_ERRORS)).breakdown(result)[list(_ERRORS)]
+        errors = _scores(_ERRORS).breakdown(result)[list(_ERRORS)]
         table = errors.rename(columns=_ERRORS).to_string(
             float_format="{:.1%}".format, max_rows=_MOST_ROWS
         )

@@ -26,7 +26,7 @@ Overwrite = Annotated[bool, option("Replace files in the way.", None, "--overwri
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Offer the fields of each dataclass argument of a command as options."""
     own = inspect.signature(command).parameters
-    groups = {
+    groups: dict[str, Any] = {
         name: parameter.annotation
         for name, parameter in own.items()
         if dataclasses.is_dataclass(parameter.annotation)

@@ -100,7 +100,8 @@ def _as_clock(elapsed: dt.timedelta) -> str:
 
 def _times(clocks: np.ndarray) -> np.ndarray:
     codes, spelled = pd.factorize(clocks)
-    return np.take(np.array([_seconds(clock.lower()) for clock in spelled], dtype="m8[s]"), codes)
+    seconds = [_seconds(clock.lower()) for clock in spelled]
+    return np.asarray(np.array(seconds, dtype="m8[s]")[codes])
 
 
 def _seconds(clock: str) -> int | None:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from energy_repset.core.errors import ConfigError, DataError, LimitError, listing
+from energy_repset.core.series import time_zone
 from energy_repset.io.cells import (
     NUMERIC,
     cell_fault,
@@ -20,7 +21,6 @@ from energy_repset.io.numbers import to_floats
 from energy_repset.io.options import ReadOptions, named_columns
 from energy_repset.io.stamps import Stamps
 from energy_repset.io.time_columns import find_stamps, stack_clock_columns, time_columns
-from energy_repset.io.zones import to_zone
 
 MAX_CELLS = 1_000_000_000
 """The most cells (8 GB) into which a long table is spread."""
@@ -53,7 +53,7 @@ def widen(table: pd.DataFrame, options: ReadOptions, notes: list[str]) -> pd.Dat
         raise DataError(f"Several columns are named {listing(map(repr, repeated))}. Rename them.")
     if table.empty:
         raise DataError("The table has no rows of data.")
-    tz = None if options.tz is None else to_zone(options.tz)
+    tz = None if options.tz is None else time_zone(options.tz)
     table, stamps = _take_time(stack_clock_columns(table), options, tz, notes)
     keys, names = sort_columns(table, stamps.index, options, notes)
     values = to_floats(table[names], options.decimal, options.na_values)

@@ -6,7 +6,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from energy_repset.core.errors import ConfigError, DataError, listing
+from energy_repset.core.errors import DataError, listing
+from energy_repset.core.series import time_zone
 
 _OFFSET = re.compile(r"(?:Z|UTC|GMT)? ?(?:([+-])(\d\d?):?(\d\d)?)?")
 _SEASONAL = {"CET/CEST": "Europe/Berlin", "EET/EEST": "Europe/Athens", "WET/WEST": "Europe/Lisbon"}
@@ -21,24 +22,13 @@ _COMMON = (
 )
 
 
-def to_zone(tz: str | dt.tzinfo) -> dt.tzinfo:
-    """The zone of that name."""
-    try:
-        zone: dt.tzinfo = pd.DatetimeTZDtype(tz=tz).tz
-    except (KeyError, TypeError, ValueError):
-        raise ConfigError(
-            f'The time zone {tz!r} is unknown. Name it as in tz="Europe/Berlin" or tz="UTC+01:00".'
-        ) from None
-    return zone
-
-
 def zone_in_name(name: str) -> dt.tzinfo | None:
     """The zone that a column's name states, as in `Time (UTC)` or `MTU (CET/CEST)`."""
     match = _IN_NAME.search(name.upper())
     if not match:
         return None
     offset = _offset(match[1].strip())
-    return to_zone(_SEASONAL[match[1]]) if offset is None else dt.timezone(offset)
+    return time_zone(_SEASONAL[match[1]]) if offset is None else dt.timezone(offset)
 
 
 def apply_marks(
@@ -55,7 +45,7 @@ def apply_marks(
     if not names or ("" in names and set(offsets) <= {None}):
         return wall, None  # at most flags on the repeated hour, which the row order settles too
     if len(names) == 1 and names[0] in _SEASONAL:
-        return wall, to_zone(_SEASONAL[names[0]])
+        return wall, time_zone(_SEASONAL[names[0]])
     if "" in names:
         raise DataError(
             f"Some stamps have a zone and others, such as {wall[codes == names.index('')][0]}, "
@@ -64,7 +54,7 @@ def apply_marks(
     if tz is None and len(set(names if None in offsets else offsets)) == 1:
         return wall, None if offsets[0] is None else dt.timezone(offsets[0])
 
-    for zone in [tz] if tz else map(to_zone, _COMMON):
+    for zone in [tz] if tz else map(time_zone, _COMMON):
         known = _abbreviations(zone, wall.min().year)
         shifts = [known.get(name, offset) for name, offset in zip(names, offsets, strict=True)]
         if None not in shifts:

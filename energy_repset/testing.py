@@ -13,6 +13,7 @@ import copy
 import json
 import random
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -129,8 +130,7 @@ def _check(kind: str, component: Any, own: Callable[[RepSetResult], None], **slo
     """The promises common to all pillars, and the pillar's `own`, on each awkward calendar."""
     name, protocol = type(component).__name__, plugins.KINDS[kind]
     _expect(isinstance(component, protocol), f"{name} lacks the methods of {protocol.__name__}")
-    usual = {"feature_engineer": DirectProfileFeatureEngineer(), "search_algorithm": WardSearch(4)}
-    workflow = twin = Workflow(**usual | slot)
+    workflow = twin = replace(Workflow(DirectProfileFeatureEngineer(), WardSearch(4)), **slot)
     takes_object = hasattr(component, "estimator")  # a wrapped estimator has no config
     if not takes_object and plugins.name_of(kind, component) is not None:
         twin = from_config(json.loads(json.dumps(to_config(workflow))))

@@ -72,14 +72,14 @@ class Calendar:
             slot_offset = (own_day[:, :, None] * DAY + within_day).reshape(len(start), -1)
         else:
             days, slot = None, offset // step
-            slot_offset = np.arange(0, slicer.hours * HOUR, step)
+            slot_offset = np.arange(0, slicer.hours * HOUR, step)[None, :]
         grid, seen = _read_slots(start[:, None] + slot_offset, forward, step)
 
         bounds = np.r_[np.flatnonzero(opens), len(index)]
         follows = np.r_[False, start[1:] == end[:-1]]
         lengths = np.r_[np.diff(ticks(index, wall=False)), step]
         lengths[bounds[:-1][~follows] - 1] = step
-        regular = seen.all(axis=1)
+        regular = np.asarray(seen.all(axis=1))
         if days is None:
             regular &= np.add.reduceat(lengths, bounds[:-1]) == grid.shape[1] * step
         labels, hours = slicer.labels(start, index), lengths / HOUR

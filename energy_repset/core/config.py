@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import inspect
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar, dataclass_transform
@@ -52,7 +53,7 @@ def component(cls: type[T]) -> type[T]:
 
 def describe_faults(cls: Any, error: pydantic.ValidationError) -> str:
     """One line for each faulty argument of a component: what was given and what is allowed."""
-    names = [field.name for field in sorted(dataclasses.fields(cls), key=lambda f: f.kw_only)]
+    names = list(inspect.signature(cls).parameters)
     lines: dict[object, str] = {}
     for fault in error.errors():
         where = fault["loc"][0] if fault["loc"] else None

@@ -1,6 +1,5 @@
 """The items to be represented: periods of a time series, or meters of a fleet."""
 
-import copy
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -154,13 +153,6 @@ class ProblemContext:
         other = object.__new__(type(self))
         vars(other).update({name: getattr(self, name) for name in ProblemContext.__annotations__})
         other._hold(series.columns, series.values, series.notes)
-        return other
-
-    def set_aside(self, positions: IntArray) -> Self:
-        """A copy in which these items count as irregular: represented, but not chosen."""
-        other = copy.copy(self)
-        other.regular = self.regular.copy()
-        other.regular[positions] = False
         return other
 
     def __len__(self) -> int:

@@ -78,7 +78,7 @@ def column_importance(
         raise ConfigError("Every column has importance 0. Give at least one a positive value.")
     factors[context.spread == 0] = 0
     for columns in members.values():
-        factors[columns] /= np.sqrt(max(np.count_nonzero(factors[columns]), 1))
+        factors[columns] /= np.sqrt(np.count_nonzero(factors[columns]) or 1)
     return factors / (factors.max() or 1)
 
 

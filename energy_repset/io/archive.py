@@ -84,7 +84,6 @@ def _read(arrays: Any, path: PathLike) -> RepSetResult:
 
 def _context_state(context: ProblemContext) -> dict[str, Any]:
     state = {name: getattr(context, name) for name in ("values", "columns", "notes", "dropped")}
-    state["regular"] = context.regular
     if context.slicer is None:
         return {**state, "meters": context.items, "slots": context.slot_names}
     calendar = {"index": context.index, "unit": context.slicer.unit, "origin": context.origin}
@@ -104,4 +103,4 @@ def _context(state: dict[str, Any]) -> ProblemContext:
             frame = frame.reindex(frame.index.insert(0, state["origin"]))
         context = ProblemContext(frame, state["unit"], missing=state["missing"])
     context.notes, context.dropped = state["notes"], state["dropped"]
-    return context.set_aside(np.flatnonzero(~state["regular"]))
+    return context

@@ -94,7 +94,7 @@ class KeepLull:
 
 def _as_rules(rules: Any) -> tuple[Any, ...]:
     """Dates and labels become text, so that a search stays plain data."""
-    are_rules = KeepExtreme | KeepLull | Mapping
+    are_rules = (KeepExtreme, KeepLull, Mapping)
     return tuple(rule if isinstance(rule, are_rules) else str(rule) for rule in as_tuple(rules))
 
 

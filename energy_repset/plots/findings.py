@@ -20,13 +20,13 @@ class Check:
     Attributes:
         title: The question in a word or two, and the name of its column in `column_errors`.
         limit: The largest error that is not pointed out.
-        measure: What the error is, to follow a percentage.
+        wording: The error in words, with `{size}` and `{side}` (high or low) to fill in.
         remedy: What helps.
     """
 
     title: str
     limit: float
-    measure: str
+    wording: str
     remedy: str
 
 
@@ -34,25 +34,25 @@ CHECKS = (
     Check(
         "Total",
         0.02,
-        "of its total",
+        "its total is {size} too {side}",
         'Fit the weights with representation="fitted", or raise k.',
     ),
     Check(
         "Peak",
         0.1,
-        "of its range, at its maximum",
+        "its maximum is too {side} by {size} of its range",
         "If that peak sizes anything, keep its period with KeepExtreme.",
     ),
     Check(
         "Duration curve",
         0.05,
-        "of its range, as a root mean square",
+        "its curve is off by {size} of its range (root mean square)",
         "Raise k, or choose by DurationCurveSearch.",
     ),
     Check(
         "Seasons",
         0.05,
-        "of its total, in the running sum that a seasonal store sees",
+        "its running sum, as a seasonal store sees it, drifts by up to {size} of its total",
         "With seasonal storage, raise k or use the planning method.",
     ),
 )
@@ -66,6 +66,12 @@ class Finding:
     column: str
     error: float
     flagged: int
+
+    @property
+    def words(self) -> str:
+        """The worst column's error, in words."""
+        side = "high" if self.error > 0 else "low"
+        return self.check.wording.format(size=f"{abs(self.error):.1%}", side=side)
 
 
 def column_errors(result: RepSetResult) -> pd.DataFrame:

@@ -64,7 +64,7 @@ def representatives(result: RepSetResult, columns: Columns = None) -> Figure:
     members = "the middle 50% and 90% of its members" if as_bands else "its members"
     note = f"Each, in black, over {members}, with its weight.{omitted}"
     height = 110 if per_row > 4 else 150
-    return style.grid("Representatives", note, panels, per_row, height, gap=(0.015, 62))
+    return style.grid("Representatives", note, panels, per_row, height, gap=(0.015, 32))
 
 
 def _members(result: RepSetResult, position: int, variable: int, bands: bool) -> list[style.Trace]:

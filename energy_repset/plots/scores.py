@@ -104,7 +104,7 @@ def comparison(table: pd.DataFrame, scores: str | Iterable[str] | None = None) -
         own_axis = y_axis | {"showticklabels": cell % per_row == 0}
         panels.append(style.Panel([bars], title, x_axis, own_axis))
     note = "The best on each score is orange."
-    return style.grid("Workflows compared", note, panels, per_row, 22 * len(table), (0.02, 44))
+    return style.grid("Workflows compared", note, panels, per_row, 22 * len(table), (0.02, 22))
 
 
 def _check_scores(names: Iterable[str], directions: Mapping[str, str]) -> None:

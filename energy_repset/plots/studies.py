@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 _CURVE_OF_RULE = {"elbow": "wss", "gap_max": "gap"}
 _OTHER_CURVES = {"wss": "mean squared distance", "gap": "gap statistic", "m": "fuzzifier m"}
 _RESPONSES = {
-    "better": (style.COOL, "triangle-up"),
-    "same": (style.GREY, "circle"),
-    "worse": (style.ACCENT, "triangle-down"),
+    "better": (style.COOL, "circle"),
+    "same": (style.GREY, "circle-open"),
+    "worse": (style.ACCENT, "x"),
 }
 
 
@@ -45,12 +45,12 @@ def k_curves(choice: KChoice) -> Figure:
             "marker": {"symbol": "circle-open", "size": 15, "color": style.ACCENT, "line_width": 3},
         }
         title = _OTHER_CURVES.get(name) or f"{name} {sense(VALIDITY[name].direction)}"
-        picked = ", ".join(f"{'best at' if r in VALIDITY else r} {k}" for r, k in picks.items())
+        picked = ", ".join(f"{'best' if r in VALIDITY else r} at {k}" for r, k in picks.items())
         panels.append(style.Panel([curve, rings], f"{title}<br>{picked}", x_axis))
     note = f"The dotted line is the choice, k = {choice.k} by {choice.method}."
     if len(choice.outliers):
         note += f" Lone outliers, left out: {len(choice.outliers):,}."
-    figure = style.grid("How many groups?", note, panels, per_row=3, height=150, gap=(0.07, 90))
+    figure = style.grid("How many groups?", note, panels, per_row=3, height=150, gap=(0.07, 52))
     upright = {"type": "line", "x0": choice.k, "x1": choice.k, "y0": 0, "y1": 1}
     upright["line"] = {"dash": "dot", "width": 1.5, "color": style.GREY}
     axes = ["", *range(2, len(panels) + 1)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from energy_repset.core.errors import require
@@ -27,6 +28,7 @@ DIVERGING = [[0, COOL], [0.5, "#FFFFFF"], [1, ACCENT]]
 _AXIS = {
     "automargin": True,
     "ticks": "",
+    "ticklabelstandoff": 4,
     "gridcolor": "#EEEEEE",
     "zerolinecolor": "#CCCCCC",
     "tickfont": {"size": 11},
@@ -88,7 +90,7 @@ def band(x: Any, low: Any, high: Any, shade: str, **more: Any) -> list[Trace]:
 def rows_axis(names: Sequence[str], most: int = 1000) -> dict[str, Any]:
     """A y axis of rows 0, 1, ... from the top, naming `most` at most. Names may look like dates."""
     rows = list(range(0, len(names), math.ceil(len(names) / most)))
-    ticks = {"tickvals": rows, "ticktext": [names[row] for row in rows], "ticklabelstandoff": 6}
+    ticks = {"tickvals": rows, "ticktext": [names[row] for row in rows]}
     return {**ticks, "range": [len(names) - 0.5, -0.5], "showgrid": False, "zeroline": False}
 
 
@@ -114,6 +116,11 @@ class Panel:
     x: dict[str, Any] = field(default_factory=dict)
     y: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def head(self) -> int:
+        """The pixels that its title takes."""
+        return _TITLE_LINE * (1 + self.title.count("<br>")) if self.title else 0
+
 
 def grid(
     title: str,
@@ -121,25 +128,27 @@ def grid(
     panels: Sequence[Panel | None],
     per_row: int,
     height: int,
-    gap: tuple[float, int] = (0.07, 60),
+    gap: tuple[float, int] = (0.07, 36),
 ) -> Figure:
     """Panels in rows, each `height` pixels tall. None leaves a cell empty.
 
-    The gap between them is a share of the width, and pixels. The legend lists each trace name
-    once and switches it in all panels.
+    The gap between them is a share of the width, and pixels besides their titles. The legend
+    lists each trace name once and switches it in all panels.
     """
     per_row = min(per_row, len(panels))
-    pitch_x, pitch_y = (1 + gap[0]) / per_row, height + gap[1]
-    total = math.ceil(len(panels) / per_row) * pitch_y - gap[1]
+    rows = [panels[first : first + per_row] for first in range(0, len(panels), per_row)]
+    heads = [max(panel.head for panel in row if panel) for row in rows]
+    tops = list(accumulate((height + gap[1] + head for head in heads[1:]), initial=0))
+    pitch, total = (1 + gap[0]) / per_row, tops[-1] + height
+
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": []}
     listed = {None}
     for cell, panel in enumerate(panels):
         if panel is None:
             continue
-        row, column = divmod(cell, per_row)
-        left, top, n = column * pitch_x, 1 - row * pitch_y / total, cell + 1
-        across, down = [left, min(left + pitch_x - gap[0], 1)], [max(top - height / total, 0), top]
+        left, top, n = cell % per_row * pitch, 1 - tops[cell // per_row] / total, cell + 1
+        across, down = [left, min(left + pitch - gap[0], 1)], [max(top - height / total, 0), top]
         layout[f"xaxis{n}"] = {"domain": across, "anchor": f"y{n}", **panel.x}
         layout[f"yaxis{n}"] = {"domain": down, "anchor": f"x{n}", **panel.y}
         if panel.title:
@@ -151,5 +160,4 @@ def grid(
             legend = {"legendgroup": name, "showlegend": name not in listed}
             traces.append({"xaxis": f"x{n}", "yaxis": f"y{n}", **legend, **trace})
             listed.add(name)
-    title_lines = 1 + max(panel.title.count("<br>") for panel in panels[:per_row] if panel)
-    return figure(title, note, traces, total, _TOP + _TITLE_LINE * title_lines, **layout)
+    return figure(title, note, traces, total, _TOP + heads[0], **layout)

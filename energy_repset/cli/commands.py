@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 import energy_repset as rep
+from energy_repset.cli.messages import as_options, say
 from energy_repset.cli.options import (
     File,
     Overwrite,
@@ -180,13 +181,13 @@ def compare(
         workflows[label] = workflow_for(context, count, name, **options)
 
     table = rep.compare(context, workflows, scores)
-    failures = table["error"].dropna()
-    for name, reason in failures.items():
-        warn(f"{name} failed: {reason}")
-    if len(failures) == len(table):
+    failed = table["error"].notna()
+    if failed.all():
         raise SolverError("Every workflow failed.")
-    shown = table.drop(index=failures.index, columns="error").reset_index()
+    shown = table[~failed].drop(columns="error").reset_index()
     typer.echo(shown.to_string(index=False, float_format="{:.3g}".format))
+    for name, reason in table.loc[failed, "error"].items():
+        typer.echo(f"{name} failed: {reason}")
     if out:
         write_files({out.name: table.reset_index()}, out.parent, overwrite)
         typer.echo(f"\nWrote {out}")
@@ -222,7 +223,7 @@ def _periods(file: Path, periods: Periods, reading: Reading) -> "rep.ProblemCont
     warned = [str(warning.message) for warning in caught]
     for note in frame.attrs["notes"]:
         if note not in warned:
-            typer.echo(f"Note: {note}", err=True)
+            say("Note", note)
     for message in warned:
         warn(message)
     return rep.ProblemContext(frame, slicer, missing=periods.missing)  # type: ignore[arg-type]
@@ -230,7 +231,10 @@ def _periods(file: Path, periods: Periods, reading: Reading) -> "rep.ProblemCont
 
 def _show(result: "rep.RepSetResult", written: str = "") -> None:
     """Print the summary, the errors of each column of a time series, any rules and any files."""
-    typer.echo(result)
+    summary = str(result)
+    for note in result.notes:
+        summary = summary.replace(note, as_options(note))
+    typer.echo(summary)
     if result.context.calendar is not None:
         errors = _scores(_ERRORS).breakdown(result)[list(_ERRORS)]
         table = errors.rename(columns=_ERRORS).to_string(

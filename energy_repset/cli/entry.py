@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -10,19 +9,8 @@ from collections.abc import Sequence
 import typer
 
 from energy_repset.cli.commands import app
+from energy_repset.cli.messages import say
 from energy_repset.core.errors import RepSetError
-
-_FLAGS = {
-    "dayfirst=True": "--day-first",
-    "dayfirst=False": "--month-first",
-    "overwrite=True": "--overwrite",
-    "positive_only=True": "--positive-only",
-}
-_ARGUMENT = re.compile(
-    rf"{'|'.join(_FLAGS)}|\b(tz|stamps|time|key|columns|decimal|na_values|duplicates|year|start"
-    r"|step|sheet|encoding|missing|period|demand|supply|features|horizon|min_days|split)="
-    r"(?=([\w\"'])?)"
-)
 
 
 def main(args: Sequence[str] | None = None) -> int:
@@ -31,7 +19,7 @@ def main(args: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: _say("Warning", message)
+        warnings.showwarning = lambda message, *_, **__: say("Warning", message)
         try:
             return app(args, prog_name="energy-repset", standalone_mode=False) or 0
         except (KeyboardInterrupt, typer.Abort):
@@ -39,7 +27,7 @@ def main(args: Sequence[str] | None = None) -> int:
         except Exception as error:
             if os.environ.get("ENERGY_REPSET_TRACEBACK"):
                 raise
-            _say("Error", _describe(error))
+            say("Error", _describe(error))
             return getattr(error, "exit_code", 1)
 
 
@@ -51,12 +39,3 @@ def _describe(error: Exception) -> str:
     if hasattr(error, "format_message"):  # Click's errors, whose home depends on Typer's version
         return f"{error.format_message().rstrip('.')}. See --help."
     return f"{error!r}. Set ENERGY_REPSET_TRACEBACK=1 to see where it came from."
-
-
-def _say(kind: str, message: object) -> None:
-    """Print a message with its Python arguments spelled as options."""
-
-    def as_option(match: re.Match[str]) -> str:
-        return _FLAGS.get(match[0]) or f"--{match[1].replace('_', '-')}{' ' * bool(match[2])}"
-
-    typer.echo(f"{kind}: {_ARGUMENT.sub(as_option, str(message))}", err=True)

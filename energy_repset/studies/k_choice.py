@@ -1,0 +1,285 @@
+"""Choosing the number of clusters, and the fuzzifier."""
+
+import copy
+import dataclasses
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field
+
+from energy_repset.core.config import Count, Seed, as_tuple, component
+from energy_repset.core.context import ProblemContext, as_context
+from energy_repset.core.errors import ConfigError, RepSetWarning, SolverError, listing, warn
+from energy_repset.core.features import Features
+from energy_repset.core.protocols import FeatureEngineer, SearchAlgorithm
+from energy_repset.core.result import RepSetResult
+from energy_repset.features.direct import DirectProfileFeatureEngineer
+from energy_repset.kernels.arrays import FloatArray, IntArray, first_max
+from energy_repset.kernels.centres import wcss
+from energy_repset.kernels.cluster_count import (
+    elbow,
+    first_sufficient_gap,
+    lone_outliers,
+    uniform_reference,
+)
+from energy_repset.kernels.validity import Clusters
+from energy_repset.objectives.validity import SAMPLE_SIZE, VALIDITY, fuzzy_terms
+from energy_repset.search.fcm import Fuzzifier
+from energy_repset.search.keep import kept_items
+from energy_repset.search.kmeans import KMeansSearch
+from energy_repset.studies.parallel import run_all
+from energy_repset.workflow import Workflow
+
+Method = Literal[
+    "silhouette",
+    "calinski_harabasz",
+    "davies_bouldin",
+    "dunn",
+    "xie_beni",
+    "elbow",
+    "gap",
+    "gap_max",
+]
+
+_LARGEST_K = 10
+_GAP_REFERENCES = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KChoice:
+    """What `choose_k` found. It prints as a summary.
+
+    Attributes:
+        k: The number of groups, outliers not counted.
+        method: The rule that chose it.
+        picks: The k that each rule would choose.
+        curves: By k: `wss` (the mean squared distance to the cluster's mean) and the five
+            indices, all without the outliers; `gap` and `gap_error` if they were computed; and
+            `m` for fuzzy c-means.
+        m: The fuzzifier at k, for a search that has one.
+        outliers: The labels of the lone outliers.
+        result: The clustering at k. Outliers represent nothing, and join the nearest group.
+        sample_size: The number of items behind silhouette and Dunn, if that is only a sample.
+    """
+
+    k: int
+    method: str
+    picks: Mapping[str, int]
+    curves: pd.DataFrame
+    m: float | None
+    outliers: pd.Index
+    result: RepSetResult
+    sample_size: int | None = None
+
+    def __repr__(self) -> str:
+        others = [f"{name} {k}" for name, k in self.picks.items() if name != self.method]
+        lines = [f"k = {self.k} by {self.method}" + (f", with m = {self.m:g}" if self.m else "")]
+        if others:
+            lines.append(f"Other rules: {', '.join(others)}")
+        if len(self.outliers):
+            lines.append(f"Lone outliers, not counted as groups: {listing(self.outliers)}")
+        if self.sample_size:
+            lines.append(f"Silhouette and Dunn are from a sample of about {self.sample_size:,}.")
+        return "\n".join([*lines, self.curves.to_string(float_format="{:.4g}".format, na_rep="-")])
+
+
+@component
+class KChoiceOptions:
+    """The arguments of `choose_k`, checked."""
+
+    ks: Annotated[tuple[Count, ...], BeforeValidator(as_tuple)]
+    method: Method
+    fuzzifiers: Annotated[tuple[Fuzzifier, ...], BeforeValidator(as_tuple)]
+    n_references: Annotated[int, Field(ge=2)] | None
+    random_state: Seed
+
+
+def choose_k(
+    data: ProblemContext | pd.DataFrame,
+    search: SearchAlgorithm | Callable[..., SearchAlgorithm] = KMeansSearch,
+    ks: Iterable[int] | None = None,
+    *,
+    method: Method = "silhouette",
+    fuzzifiers: Iterable[float] | None = None,
+    n_references: int | None = None,
+    feature_engineer: FeatureEngineer | None = None,
+    flag_outliers: bool = True,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> KChoice:
+    """Run a search at each k, and choose one by an index, the elbow or the gap statistic.
+
+    It warns if the choice is at an edge of `ks`, beyond which a better one may lie.
+
+    Args:
+        data: A context. A frame is cut into days if it has a time index, and is otherwise
+            taken as meters x slots.
+        search: A class or function that is called with `k=`, or a built-in search whose other
+            settings are kept.
+        ks: The numbers to try; by default up to 10, or to half the items.
+        method: The name of a validity index, `"elbow"`, `"gap"` (the first k within one standard
+            error of the next; Tibshirani et al. 2001) or `"gap_max"` (the largest gap).
+        fuzzifiers: Values of `m` to try at each k. The best is judged by `method` if that is an
+            index, and otherwise by silhouette. A collapsed clustering is never chosen.
+        n_references: The number of uniform data sets behind the gap statistic. By default 10 if
+            `method` needs it, and otherwise it is not computed.
+        feature_engineer: Direct profiles by default.
+        flag_outliers: Whether to set aside far items that would be groups by themselves.
+        random_state: The seed for the references and the outliers. The search has its own.
+        n_jobs: The number of joblib workers. It does not change the answer.
+    """
+    options = KChoiceOptions(ks, method, fuzzifiers, n_references, random_state)  # type: ignore[arg-type]
+    is_profiles = isinstance(data, pd.DataFrame) and not isinstance(data.index, pd.DatetimeIndex)
+    context = ProblemContext.from_profiles(data) if is_profiles else as_context(data)
+    engineer = feature_engineer or DirectProfileFeatureEngineer()
+    tried = sorted(set(options.ks)) or _default_ks(search, context)
+    settings = [{"m": m} for m in sorted(set(options.fuzzifiers))] or [{}]
+    workflows = [Workflow(engineer, _vary(search, k=k, **s)) for k in tried for s in settings]
+    workflows[-1].check(context)
+    features = engineer.extract(context)
+
+    rng = np.random.default_rng(options.random_state)
+    outliers = lone_outliers(features.values, tried[-1] + 1 if flag_outliers else 1, rng)
+    trial = _Trial(context, outliers)
+    with _quietly():
+        rows = run_all(trial.measure, [(w, features) for w in workflows], n_jobs, "Choosing k")
+        curves = _best_per_k(pd.DataFrame(rows), method if method in VALIDITY else "silhouette")
+        workflows = [workflows[position] for position in curves.pop("position")]
+        if options.n_references or method.startswith("gap"):
+            seeds = rng.spawn(options.n_references or _GAP_REFERENCES)
+            jobs = [(workflows, features, seed) for seed in seeds]
+            curves = _with_gap(curves, np.array(run_all(trial.reference, jobs, n_jobs, "Gap")))
+
+    picks = _picks(curves)
+    k = _checked_pick(picks, method, tried)
+    result = trial.finish(workflows[curves.index.get_loc(k)], features)
+    sample_size = SAMPLE_SIZE if len(context) - len(outliers) > SAMPLE_SIZE else None
+    m = result.diagnostics.get("m")
+    return KChoice(k, method, picks, curves, m, context.items[outliers], result, sample_size)
+
+
+class _Trial:
+    """Runs workflows on a context whose outliers, like irregular periods, are never chosen."""
+
+    def __init__(self, context: ProblemContext, outliers: IntArray) -> None:
+        self.context, self.outliers = context, outliers
+        self.counted = np.ones(len(context), dtype=bool)
+        self.counted[outliers] = False
+
+    def run(self, workflow: Workflow, features: Features) -> RepSetResult:
+        context = copy.copy(self.context)
+        context.regular = context.regular & self.counted
+        return workflow.run(context, features)
+
+    def measure(self, workflow: Workflow, features: Features) -> dict[str, float]:
+        """One row of the curves."""
+        with _quietly():
+            result = self.run(workflow, features)
+        rows = self.counted if len(self.outliers) else slice(None)
+        clusters = Clusters(features.values[rows], result.label_positions[rows], SAMPLE_SIZE)
+        shares, m = fuzzy_terms(result)
+        row = {name: getattr(clusters, name)() for name in VALIDITY if name != "xie_beni"}
+        row["xie_beni"] = clusters.xie_beni(None if shares is None else shares[rows], m)
+        if result.diagnostics.get("collapsed"):
+            row = dict.fromkeys(row, np.nan)
+        fuzzifier = {"m": m} if "m" in result.diagnostics else {}
+        return {"k": result.choice.k, "wss": self._wss(result), **row, **fuzzifier}
+
+    def reference(
+        self, workflows: list[Workflow], features: Features, rng: np.random.Generator
+    ) -> list[float]:
+        """The `wss` of each workflow on one data set that has no clusters."""
+        uniform = replace(features, values=uniform_reference(features.values, self.counted, rng))
+        with _quietly():
+            return [self._wss(self.run(workflow, uniform)) for workflow in workflows]
+
+    def finish(self, workflow: Workflow, features: Features) -> RepSetResult:
+        """The result on the user's own context, with its warnings."""
+        result, names = self.run(workflow, features), listing(self.context.items[self.outliers])
+        remarks = (f"Lone outliers were set aside, then joined the nearest group: {names}.",)
+        return replace(result, context=self.context, remarks=remarks if names else ())
+
+    def _wss(self, result: RepSetResult) -> float:
+        weights = self.counted / self.counted.sum()
+        return wcss(result.features.values, result.label_positions, weights)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Hide the warnings of clusterings that may not be chosen."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RepSetWarning)
+        yield
+
+
+def _default_ks(search: object, context: ProblemContext) -> list[int]:
+    keep = () if callable(search) else getattr(search, "keep", ())
+    least = max(1, len(kept_items(keep, context)))
+    return list(range(least, max(least, min(least + _LARGEST_K - 1, len(context) // 2)) + 1))
+
+
+def _vary(search: Any, **settings: float) -> SearchAlgorithm:
+    """The search with other settings."""
+    if not (callable(search) or (dataclasses.is_dataclass(search) and hasattr(search, "k"))):
+        raise ConfigError(
+            f"choose_k cannot set the k of search={search!r}. Give a class such as "
+            "rep.WardSearch, or a function such as lambda k: MySearch(k)."
+        )
+    varied: SearchAlgorithm = (
+        search(**settings) if callable(search) else replace(search, **settings)
+    )
+    return varied
+
+
+def _merit(curves: pd.DataFrame, index: str) -> pd.Series:
+    """An index, signed so that more is better, and minus infinity where it is undefined."""
+    return (curves[index] * (1 if VALIDITY[index].direction == "max" else -1)).fillna(-np.inf)
+
+
+def _best_per_k(rows: pd.DataFrame, index: str) -> pd.DataFrame:
+    """For each k that came back, the first of the best rows, with its `position`."""
+    best = _merit(rows, index).groupby(rows["k"]).idxmax()
+    return rows.loc[best].reset_index(names="position").set_index("k")
+
+
+def _with_gap(curves: pd.DataFrame, references: FloatArray) -> pd.DataFrame:
+    """Add the gap statistic, given the `wss` of references x k."""
+    logs, own = (np.log(wss + np.finfo(float).tiny) for wss in (references, curves["wss"]))
+    error = logs.std(axis=0) * np.sqrt(1 + 1 / len(logs))
+    return curves.assign(gap=logs.mean(axis=0) - own, gap_error=error)
+
+
+def _picks(curves: pd.DataFrame) -> dict[str, int]:
+    """The k of each rule that has one. No rule picks a collapsed clustering."""
+    if "m" in curves:
+        curves = curves[curves["silhouette"].notna() | (curves.index == 1)]
+    ranked = [name for name in VALIDITY if curves[name].notna().any()]
+    at = {name: first_max(_merit(curves, name).to_numpy()) for name in ranked}
+    if len(curves) > 2:
+        at["elbow"] = elbow(curves.index.to_numpy(), curves["wss"].to_numpy())
+    if "gap" in curves and len(curves):
+        gaps = curves["gap"].to_numpy()
+        at["gap"] = first_sufficient_gap(gaps, curves["gap_error"].to_numpy())
+        at["gap_max"] = first_max(gaps)
+    return {name: int(curves.index[position]) for name, position in at.items()}
+
+
+def _checked_pick(picks: Mapping[str, int], method: str, tried: list[int]) -> int:
+    if method not in picks:
+        raise SolverError(
+            f"choose_k: {method} is undefined for ks={tried}. An index needs a k above 1 and "
+            "below the number of distinct items, the elbow needs three ks, and fuzzy clusters "
+            "must not collapse. Try other ks, lower fuzzifiers or another method."
+        )
+    k, least_possible = picks[method], 2 if method in VALIDITY else 1
+    if len(tried) > 1 and (k == tried[-1] or k == tried[0] > least_possible):
+        warn(
+            f"choose_k: {method} picks k={k}, at the edge of the range tried, so a better k may "
+            "lie beyond. Widen ks, or read the curves: the data may have no distinct groups."
+        )
+    return k

@@ -124,7 +124,7 @@ def _clusters(result: RepSetResult, sample_size: int = SAMPLE_SIZE) -> Clusters:
     """The result's clusters, kept on the result so that the indices share their work."""
     key = f"clusters {sample_size}"
     if key not in result.memo:
-        result.memo[key] = Clusters(result.features.values, result.label_positions, sample_size)
+        result.memo[key] = Clusters(result.features.values, result.choice.labels, sample_size)
     clusters: Clusters = result.memo[key]
     return clusters
 

@@ -1,6 +1,5 @@
 """Choosing the number of clusters, and the fuzzifier."""
 
-import copy
 import dataclasses
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -172,16 +171,14 @@ class _Trial:
         self.counted[outliers] = False
 
     def run(self, workflow: Workflow, features: Features) -> RepSetResult:
-        context = copy.copy(self.context)
-        context.regular = context.regular & self.counted
-        return workflow.run(context, features)
+        return workflow.run(self.context.set_aside(self.outliers), features)
 
     def measure(self, workflow: Workflow, features: Features) -> dict[str, float]:
         """One row of the curves."""
         with _quietly():
             result = self.run(workflow, features)
         rows = self.counted if len(self.outliers) else slice(None)
-        clusters = Clusters(features.values[rows], result.label_positions[rows], SAMPLE_SIZE)
+        clusters = Clusters(features.values[rows], result.choice.labels[rows], SAMPLE_SIZE)
         shares, m = fuzzy_terms(result)
         row = {name: getattr(clusters, name)() for name in VALIDITY if name != "xie_beni"}
         row["xie_beni"] = clusters.xie_beni(None if shares is None else shares[rows], m)
@@ -206,7 +203,7 @@ class _Trial:
 
     def _wss(self, result: RepSetResult) -> float:
         weights = self.counted / self.counted.sum()
-        return wcss(result.features.values, result.label_positions, weights)
+        return wcss(result.features.values, result.choice.labels, weights)
 
 
 @contextmanager

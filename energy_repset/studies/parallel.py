@@ -17,5 +17,5 @@ def run_all(
     """Call `function` with each tuple of arguments, and return the answers in order."""
     from joblib import Parallel, delayed
 
-    answers = Parallel(n_jobs, return_as="generator")(delayed(function)(*job) for job in jobs)
-    return list(progress(answers, description, len(jobs)))
+    # The bar counts dispatches: on Dask, return_as="generator" hangs when a job raises.
+    return list(Parallel(n_jobs)(delayed(function)(*job) for job in progress(jobs, description)))

@@ -75,7 +75,7 @@ def sensitivity(
         `affected`. `attrs` holds the `directions` of the indices, and any `sample_size`.
     """
     options = SensitivityOptions(experiments, levels, n_repeats, sample_size, random_state)  # type: ignore[arg-type]
-    points, labels, noun = result.features.values, result.label_positions, result.context.noun
+    points, labels, noun = result.features.values, result.choice.labels, result.context.noun
     if not 1 < len(np.unique(labels)) < len(labels):
         raise ConfigError(
             f"sensitivity: no index is defined for one cluster, or for a cluster per {noun}. "

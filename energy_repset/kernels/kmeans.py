@@ -143,7 +143,7 @@ def _paying_moves(
         savings = costs[at_own] / np.where(rest > TIE, rest, np.inf)
         costs /= 1 + np.outer(1 / sizes, mass if np.ptp(mass) else mass[0])
         costs[at_own] = np.inf
-        gains = mass * (savings * (1 - TIE) - costs.min(axis=0))
+        gains = mass * np.maximum(savings * (1 - TIE) - costs.min(axis=0), 0)
         movers = np.flatnonzero(gains > 0)
         found.append((movers + rows.start, costs[:, movers].argmin(axis=0), gains[movers]))
     movers, targets, gains = map(np.concatenate, zip(*found, strict=True))

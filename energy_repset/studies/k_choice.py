@@ -1,5 +1,6 @@
 """Choosing the number of clusters, and the fuzzifier."""
 
+import copy
 import dataclasses
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -171,7 +172,9 @@ class _Trial:
         self.counted[outliers] = False
 
     def run(self, workflow: Workflow, features: Features) -> RepSetResult:
-        return workflow.run(self.context.set_aside(self.outliers), features)
+        context = copy.copy(self.context)
+        context.regular = context.regular & self.counted
+        return workflow.run(context, features)
 
     def measure(self, workflow: Workflow, features: Features) -> dict[str, float]:
         """One row of the curves."""

@@ -84,7 +84,8 @@ def places(numbers: pd.Index) -> str:
     return f"{numbers.name}{'s' if len(numbers) > 1 else ''} {listing(numbers, most=4)}"
 
 
-def warn_and_note(notes: list[str], note: str) -> None:
-    """Note that something was left out which the user may have wanted, and warn."""
-    notes.append(note)
-    warn(note)
+def leave_out(notes: list[str], what: str, *, loudly: bool = False) -> None:
+    """Note what was left out, and also warn if the user may have wanted it."""
+    notes.append(f"Left out {what}.")
+    if loudly:
+        warn(notes[-1])

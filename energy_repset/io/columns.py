@@ -15,14 +15,16 @@ from energy_repset.io.cells import (
     cell_fault,
     distinct,
     is_text,
+    leave_out,
     mostly,
-    warn_and_note,
 )
 from energy_repset.io.options import ReadOptions, named_columns
 
 # A key raises the number of distinct rows by this factor. A flag on the repeated hour does not.
 _GAIN = 1.2
-_COUNTER = re.compile(r"column \d+|unnamed: \d+|index|id|no\.?|#|t|time.*", re.IGNORECASE)
+_COUNTER = re.compile(
+    r"column \d+|unnamed: \d+|index|id|no\.?|#|t|time.*|hour|period|step", re.IGNORECASE
+)
 
 
 def sort_columns(
@@ -49,9 +51,10 @@ def sort_columns(
     if not names:
         raise DataError("The table has no column of numbers besides its time and labels.")
     if unread:
-        note = f"Left out columns of text or row numbers: {listing(map(repr, unread))}."
         varied = any(table[name].nunique() > 1 for name in unread if name in texts)
-        warn_and_note(notes, note) if varied else notes.append(note)
+        leave_out(
+            notes, f"columns of text or row numbers: {listing(map(repr, unread))}", loudly=varied
+        )
     return keys, names
 
 

@@ -14,8 +14,8 @@ from typing import IO, Any, NamedTuple
 
 import pandas as pd
 
-from energy_repset.core.errors import ConfigError, DataError, listing, require, suggest
-from energy_repset.io.cells import ID_NAME, NUMERIC, STAMP, TIME_NAME, places, warn_and_note
+from energy_repset.core.errors import ConfigError, DataError, listing, require, suggest, warn
+from energy_repset.io.cells import ID_NAME, NUMERIC, STAMP, TIME_NAME, leave_out, places
 from energy_repset.io.numbers import decimal_mark
 
 HEAD = 400
@@ -123,7 +123,7 @@ def read_workbook(path: Path, sheet: str | None, notes: list[str]) -> pd.DataFra
             f"The sheets {listing(map(repr, found))} hold tables. Name one with sheet=."
         )
     if others := [name for name in sheets if name not in found]:
-        notes.append(f"Left out other sheets: {listing(map(repr, others))}.")
+        leave_out(notes, f"other sheets: {listing(map(repr, others))}")
     rows, layout = sheets[found[0]], layouts[found[0]]
     index = pd.RangeIndex(layout.first + 1, len(rows) + 1, name="row")
     table = pd.DataFrame(rows[layout.first :], index, dtype=object)
@@ -229,8 +229,8 @@ def _named(table: pd.DataFrame, layout: Layout, notes: list[str]) -> pd.DataFram
             "comma in quotes."
         )
     if not any(layout.names):
-        warn_and_note(notes, "The table has no header of words, so its first row was read as data.")
+        warn("The table has no header of words, so its first row was read as data.")
     if layout.skipped:
         numbers = pd.Index(layout.skipped, name=table.index.name) + 1
-        notes.append(f"Left out text above the data: {places(numbers)}.")
+        leave_out(notes, f"text above the data: {places(numbers)}")
     return table.set_axis([names.get(at) or f"column {at + 1}" for at in table], axis=1)

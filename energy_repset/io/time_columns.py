@@ -23,6 +23,7 @@ _PARTS = {
     "minute": r"minute",
     "period": r"(settlement.?|trading.?)?period|interval",
 }
+_HIGHEST = {"year": 2200, "month": 12, "day": 31, "hour": 25, "minute": 59, "period": 300}
 _PART = re.compile(
     "|".join(f"(?P<{part}>{names})" for part, names in _PARTS.items()), re.IGNORECASE
 )
@@ -92,8 +93,13 @@ def time_columns(table: pd.DataFrame) -> tuple[list[Hashable], list[Hashable], d
             dated.append(name)
         elif dtype.kind == "m" or (dtype.kind == "O" and mostly(TIME_OF_DAY, table[name])):
             clocks.append(name)
-        elif (match := _PART.fullmatch(str(name))) and mostly(NUMERIC, table[name]):
-            parts[str(match.lastgroup)] = name
+        elif match := _PART.fullmatch(str(name)):
+            part, numbers = (
+                str(match.lastgroup),
+                pd.to_numeric(table[name], errors="coerce").dropna(),
+            )
+            if len(numbers) and numbers.isin(range(_HIGHEST[part] + 1)).mean() > 0.9:
+                parts[part] = name
     return dated, clocks, parts
 
 

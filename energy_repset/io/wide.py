@@ -9,12 +9,7 @@ import pandas as pd
 
 from energy_repset.core.errors import ConfigError, DataError, LimitError, listing
 from energy_repset.core.series import time_zone
-from energy_repset.io.cells import (
-    NUMERIC,
-    cell_fault,
-    places,
-    warn_and_note,
-)
+from energy_repset.io.cells import NUMERIC, cell_fault, leave_out, places
 from energy_repset.io.columns import series_codes, sort_columns
 from energy_repset.io.intervals import interval_starts
 from energy_repset.io.numbers import to_floats
@@ -64,7 +59,7 @@ def widen(table: pd.DataFrame, options: ReadOptions, notes: list[str]) -> pd.Dat
         raise DataError(f"The columns {listing(map(repr, names))} hold no values.")
     starts = interval_starts(stamps, filled, series, options, tz, table.index)
     if (stray := starts.isna()).any():
-        notes.append(f"Left out empty rows at no valid step: {places(table.index[stray])}.")
+        leave_out(notes, f"empty rows at no valid step: {places(table.index[stray])}")
         starts, series, values = starts[~stray], series[~stray], values[~stray]
 
     roles = {"long": {"key": keys, "columns": names}} if keys else {}
@@ -74,8 +69,8 @@ def widen(table: pd.DataFrame, options: ReadOptions, notes: list[str]) -> pd.Dat
         names = labels
     wide = _spread(starts, series, values, names, options.duplicates, notes)
     if not options.keep_empty and (empty := wide.isna().all()).any():
-        warn_and_note(
-            notes, f"Left out columns without values: {listing(map(repr, wide.columns[empty]))}."
+        leave_out(
+            notes, f"columns without values: {listing(map(repr, wide.columns[empty]))}", loudly=True
         )
         wide = wide.loc[:, ~empty]
     wide.attrs = {"notes": notes, **roles}
@@ -98,7 +93,7 @@ def _take_time(
         stamps, used, unused = find_stamps(table, named, options.dayfirst, options.decimal, tz)
     unused = [name for name in unused if name not in options.columns + options.key]
     if unused:
-        notes.append(f"Left out other time columns: {listing(map(repr, unused))}.")
+        leave_out(notes, f"other time columns: {listing(map(repr, unused))}")
     if (bare := stamps.index.isna()).any():
         _check_bare_rows(table, bare, used[0], notes)
         table, stamps = table[~bare], stamps._replace(index=stamps.index[~bare])
@@ -118,6 +113,9 @@ def _check_bare_rows(
 ) -> None:
     """Rows without a stamp may be blank, remarks, the header again, or totals below the data."""
     last = np.flatnonzero(~bare).max(initial=-1)
+    bare = bare & table.notna().any(axis=1).to_numpy()
+    if not bare.any():
+        return
     rows = table[bare].astype(object).map(lambda cell: "" if pd.isna(cell) else str(cell).strip())
     dated = rows[time].str.match(r"\d+[-/.]\d").to_numpy(dtype=bool)
     valued = (rows.drop(columns=time) != "").any(axis=1).to_numpy()
@@ -130,8 +128,8 @@ def _check_bare_rows(
     if faulty.any():
         raise cell_fault(table[time], faulty, "is not a valid time. Correct or remove the row.")
     if (written := (rows != "").any(axis=1).to_numpy()).any():
-        note = f"Left out rows without a time stamp: {places(rows.index[written])}."
-        warn_and_note(notes, note) if (numeric & ~header).any() else notes.append(note)
+        what = f"rows without a time stamp: {places(rows.index[written])}"
+        leave_out(notes, what, loudly=bool((numeric & ~header).any()))
 
 
 def _spread(
@@ -174,5 +172,5 @@ def _spread(
             )
         kept = groups.last() if duplicates == "last" else groups.first()
         cells[kept.index] = kept.to_numpy()
-        notes.append(f"Left out {repeats:,} of the rows for repeating an earlier stamp.")
+        leave_out(notes, f"{repeats:,} of the rows for repeating an earlier stamp")
     return pd.DataFrame(cells.reshape(len(index), -1), index.rename("time"), names, copy=False)

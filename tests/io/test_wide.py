@@ -87,6 +87,11 @@ def test_marks_on_both_ends_of_the_repeated_hour():
     same(to_wide(stamped(frame, MTU=texts), tz=BERLIN), frame)
 
 
+def test_a_series_named_like_a_calendar_unit_stays():
+    frame = truth(names=["BY", "HE"]) * 1000 // 1
+    same(to_wide(frame), frame)
+
+
 def test_database_types():
     frame = truth().round(3)
     days = frame.index.normalize()

@@ -57,16 +57,19 @@ def calendar(result: RepSetResult) -> Figure:
         traces.append({**numbers, "mode": "text", "hoverinfo": "skip", "showlegend": False})
 
     note = f"The main representative of each {context.noun}."
+    height = len(row_names) * int(np.clip(500 // len(row_names), 4, 24))
     if result.choice.k <= _MOST_NAMED:
-        note += " Circles mark the representatives themselves."
+        note += " Circles mark the chosen ones."
+        height += 4 * len(names)  # for the legend
         for position, items in enumerate(result.choice.parts.reshape(len(names), -1)):
             traces.append(badge(across[items], down[items], position, names[position]))
-    row_height = int(np.clip(500 // len(row_names), 4, 24))
+    if result.choice.k > steps:
+        note += f" Colours repeat after {steps}."
     return style.figure(
         f"What stands for each {context.noun}",
         note,
         traces,
-        height=row_height * len(row_names) + 4 * min(len(names), _MOST_NAMED),
+        height,
         xaxis={**x_axis, "range": [-0.8, shape[1] - 0.2], "showgrid": False, "zeroline": False},
         yaxis=style.rows_axis(row_names, most=32),
     )
@@ -134,7 +137,7 @@ def weights(result: RepSetResult) -> Figure:
         f"{share:.1%} ({count:,.{0 if count >= 100 else 1}f} {context.noun}s)".replace(".0 ", " ")
         for share, count in zip(shares, counts, strict=True)
     ]
-    bars = {
+    bars: style.Trace = {
         **{"type": "bar", "hoverinfo": "text"},
         "marker": {"color": [style.colour(i) for i in range(len(names))], "line": {"width": 0}},
         "hovertext": [f"{name}: {label}" for name, label in zip(names, labels, strict=True)],

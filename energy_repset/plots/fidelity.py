@@ -102,7 +102,8 @@ def duration_curves(result: RepSetResult, columns: Columns = None) -> Figure:
 def _falling(sample: Sample, column: int) -> FloatArray:
     hours = sample.hours[:, 0]
     levels, below = cumulate(sample.values[hours > 0, column], hours[hours > 0])
-    return levels[np.searchsorted(below / below[-1], 1 - _SHARES)]
+    curve: FloatArray = levels[np.searchsorted(below / below[-1], 1 - _SHARES)]
+    return curve
 
 
 def correlation_error(result: RepSetResult, columns: Columns = None) -> Figure:

@@ -1,4 +1,4 @@
-"""What a report says first: how true the representatives are to each column, in figures and words."""
+"""What a report says first: how true the representatives are to each column."""
 
 from dataclasses import dataclass
 
@@ -75,7 +75,7 @@ class Finding:
 
 
 def column_errors(result: RepSetResult) -> pd.DataFrame:
-    """For each column its mean and maximum, before and after, and its error on each check.
+    """Each column's mean and maximum, before and after, and its errors; the worst column first.
 
     Totals are measured against the sum of absolute values, so that a mean near zero is no trouble.
     """
@@ -96,7 +96,9 @@ def column_errors(result: RepSetResult) -> pd.DataFrame:
         "Duration curve": DurationCurveError().breakdown(result)["score"].to_numpy(),
         "Seasons": share(EnergyDrift().breakdown(result)["score"].to_numpy() * span, size),
     }
-    return pd.DataFrame(table, index=[str(column) for column in context.columns])
+    errors = pd.DataFrame(table, index=[str(column) for column in context.columns])
+    severity = np.max([errors[check.title].abs() / check.limit for check in CHECKS], axis=0)
+    return errors.iloc[np.argsort(-severity, kind="stable")]
 
 
 def findings(errors: pd.DataFrame) -> list[Finding]:

@@ -36,16 +36,12 @@ def representatives(result: RepSetResult, columns: Columns = None) -> Figure:
     shown = np.sort(np.argsort(-shares, kind="stable")[:_MOST_REPRESENTATIVES])
     if len(shown) < choice.k:
         omitted += f" The {len(shown)} heaviest of {choice.k:,} are shown."
-    as_bands = bool(np.bincount(result.choice.labels).max() > _MOST_LINES)
+    as_bands = bool(np.bincount(choice.labels).max() > _MOST_LINES * choice.span)
 
-    slots = [literal(name) for name in context.slot_names] * choice.span
-    widest = 6 if len(variables) > 1 and len(slots) <= 96 else 4
-    per_row = math.ceil(len(shown) / math.ceil(len(shown) / widest))
-    ticks = np.unique(
-        np.linspace(0, len(slots), 2 if per_row > 4 else 4, endpoint=False).astype(int)
-    )
-    x_axis = {"tickvals": ticks, "ticktext": [slots[i] for i in ticks], "tickangle": 0}
-    x_axis |= {"zeroline": False, "range": [-0.5, len(slots) - 0.5]}
+    slots = [literal(name) for name in context.slot_names]
+    if choice.span > 1:
+        slots = [f"{context.noun} {i + 1} {name}" for i in range(choice.span) for name in slots]
+    per_row, x_axis = _row(result, len(shown), len(variables), slots)
     names = numbered(result, most=16)
 
     panels: list[style.Panel | None] = []
@@ -63,8 +59,23 @@ def representatives(result: RepSetResult, columns: Columns = None) -> Figure:
         panels += [None] * (-len(panels) % per_row)
     members = "the middle 50% and 90% of its members" if as_bands else "its members"
     note = f"Each, in black, over {members}, with its weight.{omitted}"
-    height = 110 if per_row > 4 else 150
+    height = 100 if len(variables) > 1 else 150
     return style.grid("Representatives", note, panels, per_row, height, gap=(0.015, 32))
+
+
+def _row(
+    result: RepSetResult, count: int, variables: int, slots: list[str]
+) -> tuple[int, dict[str, Any]]:
+    """How many panels fit in a row, and their time axis. Long periods get a tick at midnight."""
+    calendar = result.context.calendar
+    per_day = calendar.slots_per_day if calendar else len(slots)
+    days = math.ceil(len(slots) / per_day)
+    widest = 2 if days > 1 else 6 if variables > 1 else 4
+    per_row = math.ceil(count / math.ceil(count / widest))
+    stride = per_day * math.ceil(days / 4) if days > 1 else len(slots) / (2 if per_row > 4 else 4)
+    ticks = list(range(0, len(slots), math.ceil(stride)))
+    x_axis = {"tickvals": ticks, "ticktext": [slots[i] for i in ticks], "tickangle": 0}
+    return per_row, {**x_axis, "zeroline": False, "range": [-0.5, len(slots) - 0.5]}
 
 
 def _members(result: RepSetResult, position: int, variable: int, bands: bool) -> list[style.Trace]:
@@ -99,7 +110,9 @@ def _own_line(result: RepSetResult, position: int, variable: int, slots: list[st
     layout, span = result.layout, result.choice.span
     fine = layout.lookup[position * span : (position + 1) * span].ravel()
     values = result.values[layout.segment[fine], variable]
-    trace = style.line(np.arange(len(slots)), values, style.INK, text=slots)
+    trace = style.line(
+        np.arange(len(slots)), values, style.INK, 2 if len(slots) < 300 else 1, text=slots
+    )
     trace["line"]["shape"] = "linear" if result.choice.breaks is None else "hvh"
     mode = "lines" if len(slots) > 1 else "markers"
     return trace | {"mode": mode, "hovertemplate": "%{text}: %{y:.4~r}<extra></extra>"}

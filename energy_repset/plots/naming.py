@@ -30,7 +30,7 @@ def item_name(label: object) -> str:
     if isinstance(label, pd.Period):
         return str(label).partition("/")[0]
     if isinstance(label, pd.Timestamp):
-        return label.strftime("%Y-%m-%d %H:%M")
+        return f"{label:%Y-%m-%d %H:%M}"
     return ", ".join(map(str, label)) if isinstance(label, tuple) else str(label)
 
 

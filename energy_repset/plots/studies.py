@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -81,11 +81,13 @@ def index_sensitivity(table: pd.DataFrame) -> Figure:
             y_axis = {"tickformat": "+.0%", "hoverformat": "+.1%", "range": [-reach, reach]}
             if index == indices[0]:
                 y_axis["title"] = literal(experiment)
-            x_axis = {"tickformat": ".0%", "tickvals": [0, 0.5, 1], "range": [-0.1, 1.1]}
+            x_axis: dict[str, Any] = {
+                "tickformat": ".0%",
+                "tickvals": [0, 0.5, 1],
+                "range": [-0.1, 1.1],
+            }
             x_axis |= {"showticklabels": bool(experiment == experiments[-1]), "zeroline": False}
             title = literal(index) if experiment == experiments[0] else ""
             panels.append(style.Panel(traces, title, x_axis, y_axis))
-    note = (
-        "Change from the baseline, by the share of points disturbed. Each panel has its own scale."
-    )
+    note = "Change from the baseline, by the share of points disturbed. Scales differ."
     return style.grid("Index sensitivity", note, panels, len(indices), height=85, gap=(0.075, 22))

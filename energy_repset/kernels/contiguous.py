@@ -72,7 +72,7 @@ class _Ward:
     """The rise in the sum of squares if two runs merged, from their means and masses."""
 
     def __init__(self, points: FloatArray, mass: FloatArray) -> None:
-        self.means, self.mass = list(points), mass.tolist()
+        self.means, self.mass = dict(enumerate(points)), mass.tolist()
 
     def distance(self, start: int, cut: int, stop: int) -> float:
         step, left, right = self.means[cut] - self.means[start], self.mass[start], self.mass[cut]
@@ -81,7 +81,7 @@ class _Ward:
     def merge(self, earlier: int, start: int, cut: int, stop: int, later: int) -> None:
         self.mass[start] += self.mass[cut]
         share, means = self.mass[cut] / self.mass[start], self.means
-        means[start] = means[cut] = means[start] + share * (means[cut] - means[start])
+        means[start] = means[start] + share * (means.pop(cut) - means[start])
 
 
 class _Pairwise:

@@ -148,5 +148,6 @@ class BranchAndBound:
                 break
             move = np.where(best.duals > 0, direction, np.maximum(direction, 0))
             move *= step * (self.total - best.bound) / (move @ move or 1)
-            duals = np.maximum(best.duals + move, 0)
+            # No dual need exceed the total, and a huge one would drown the bound in rounding.
+            duals = (best.duals + move).clip(0, self.total)
         return best

@@ -86,7 +86,7 @@ class KMedoidsSearch(SubsetSearch):
             )
         homes, kept = np.searchsorted(items, candidates), np.searchsorted(items, pool.kept)
         problem = PMedian(cost, weights, Placement(pool.k, homes, kept))
-        solution = self._best_start(problem, rng, deadline)
+        solution = self._best_start(problem, rng, deadline - 0.8 * self.time_limit)
         chosen, diagnostics = conclude(self, problem, solution, deadline)
         medoids = candidates[chosen]
         del cost, problem
@@ -116,6 +116,11 @@ class KMedoidsSearch(SubsetSearch):
             raise ConfigError(
                 'KMedoidsSearch: metric="precomputed" needs features that are the distances '
                 f"between the items: square and not negative. These have shape {points.shape}."
+            )
+        if self.metric == "haversine" and points.shape[1] != 2:
+            raise ConfigError(
+                'KMedoidsSearch: metric="haversine" needs two features, latitude and longitude, '
+                f"and there are {points.shape[1]}. Use another metric."
             )
         return Metric(points, self.metric)
 

@@ -12,10 +12,11 @@ from energy_repset.core.config import as_tuple
 from energy_repset.core.context import Missing, ProblemContext
 from energy_repset.core.errors import ConfigError
 from energy_repset.core.result import RepSetResult
-from energy_repset.features.roles import find_roles
+from energy_repset.core.roles import find_roles
 from energy_repset.objectives.objective_set import ObjectiveSet
 from energy_repset.workflow import Workflow
 
+_DISTRIBUTION_SCORES = ("wasserstein", "correlation")
 _NO_ROLES = (
     "No demand and supply columns were recognised, so k-medoids chose typical periods. "
     "To choose for the plan they lead to, name them with demand= and supply=."
@@ -93,6 +94,7 @@ def workflow_for(
         features: A feature engineer in place of the method's own.
         representation: One or several models in place of the method's own.
         scores: An `ObjectiveSet`, `"fidelity"`, `"validity"`, or names of score components.
+            The method `"combinatorial"` optimises them; by default Wasserstein and correlation.
         explainer: An explainer.
         random_state: The seed of a search that draws at random.
         **search_options: Further arguments of the search, such as `hull_type`.
@@ -104,6 +106,8 @@ def workflow_for(
         method = "planning" if has_roles else "kmedoids"
     if method == "kmedoids":
         search_options = {"method": "pam", **search_options}
+    if method == "combinatorial":
+        search_options.setdefault("objective_set", _objectives(scores or _DISTRIBUTION_SCORES))
     search_class = plugins.find("search_algorithms", method).load()
     if random_state is not None and "random_state" in inspect.signature(search_class).parameters:
         search_options["random_state"] = random_state

@@ -13,6 +13,7 @@ import numpy as np
 from energy_repset.kernels.arrays import TIE, FloatArray, IntArray, first_max
 from energy_repset.kernels.distances import squared_norms
 from energy_repset.kernels.progress import progress
+from energy_repset.kernels.projection import Hull
 
 _SWAPS_TRIED = 6
 _SHAKEN = 2
@@ -66,12 +67,10 @@ class Matcher:
 
     def weights(self, members: IntArray) -> FloatArray:
         """The exact best weights of a subset."""
-        from energy_repset.kernels.projection import project
-
         floor = self.floor[members]
         vertices = np.hstack([self.points[members], np.sqrt(self.ridge) * np.eye(len(members))])
         spare = max(1 - floor.sum(), 0)
-        blend, _ = project(-(floor @ vertices)[None], spare * vertices, "convex")
+        blend, _ = Hull(spare * vertices, "convex").project(-(floor @ vertices)[None])
         weights: FloatArray = floor + spare * blend[0]
         return weights
 

@@ -150,7 +150,5 @@ def weights(result: RepSetResult) -> Figure:
         return style.figure(title, note, [bars], 260, xaxis=x_axis, yaxis=percent, bargap=0)
     bars |= {"x": shares, "y": positions, "orientation": "h"}
     bars |= {"text": labels, "textposition": "outside", "cliponaxis": False}
-    x_axis = {**percent, "range": [0, 1.25 * shares.max()]}
-    return style.figure(
-        title, note, [bars], 24 * len(names), xaxis=x_axis, yaxis=style.rows_axis(names)
-    )
+    across, down = {**percent, "range": [0, 1.25 * shares.max()]}, style.rows_axis(names)
+    return style.figure(title, note, [bars], 24 * len(names), xaxis=across, yaxis=down)

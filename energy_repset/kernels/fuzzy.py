@@ -58,7 +58,7 @@ def fuzzy_c_means(
             sums += pull @ cloud.points[rows]
             sizes += pull.sum(axis=1)
         before, centres = centres, sums / sizes[:, None]
-        if np.linalg.norm(centres - before, axis=1).max() < settled:
+        if np.linalg.norm(centres - before, axis=1).max() <= settled:
             return FuzzyFit(centres, objective, iteration, True)
     return FuzzyFit(centres, objective, max_iter, False)
 

@@ -10,7 +10,7 @@ import numpy as np
 from energy_repset.core.batch import Batch
 from energy_repset.core.config import Patterns, Positive, component
 from energy_repset.core.context import ProblemContext
-from energy_repset.features.roles import find_roles
+from energy_repset.core.roles import find_roles
 from energy_repset.kernels.arrays import TIE, FloatArray, IntArray
 from energy_repset.kernels.durations import DurationCurve
 from energy_repset.objectives.base import BatchScore, ColumnScore, ranges, remember

@@ -102,8 +102,11 @@ class ObjectiveSet:
 
     def total(self, result: RepSetResult) -> float:
         """The weighted sum of the scores, with those to maximise subtracted. Less is better."""
+        return self.weigh(self.evaluate(result))
+
+    def weigh(self, scores: Mapping[str, float]) -> float:
+        """The `total` of scores that `evaluate` gave."""
         signs = {name: 1 if way == "min" else -1 for name, way in self.directions.items()}
-        scores = self.evaluate(result)
         return sum(signs[n] * self.weights[n] * scores[n] for n in scores if self.weights[n])
 
     def breakdown(self, result: RepSetResult) -> pd.DataFrame:

@@ -1,0 +1,49 @@
+"""What the models that make synthetic values share."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from energy_repset.core.choice import Choice
+from energy_repset.core.config import component
+from energy_repset.core.context import ProblemContext
+from energy_repset.core.errors import ConfigError
+from energy_repset.core.features import Features
+from energy_repset.core.result import RepSetResult
+from energy_repset.kernels.arrays import BoolArray, FloatArray
+
+
+@component
+class ValueModel:
+    """Base of the models that keep the assignment and alter the values."""
+
+    def represent(self, context: ProblemContext, features: Features, choice: Choice) -> Choice:
+        """Leave the choice as it is."""
+        return choice
+
+
+def is_kept(choice: Choice) -> BoolArray:
+    """For each part, whether it is a period that had to be kept, and so stays real."""
+    return np.isin(choice.parts, choice.diagnostics.get("kept", []))
+
+
+def kept_steps(result: RepSetResult) -> BoolArray:
+    """For each row of `result.values`, whether it belongs to a kept period."""
+    layout = result.layout
+    return np.bincount(layout.segment, is_kept(result.choice)[layout.part]) > 0
+
+
+def step_weights(result: RepSetResult) -> FloatArray:
+    """The share of all hours that each row of `result.values` stands for."""
+    owner, hours = result.layout.owner, result.layout.hours
+    weights: FloatArray = hours * (result.weights.to_numpy() / np.bincount(owner, hours))[owner]
+    return weights
+
+
+def named_columns(context: ProblemContext, patterns: tuple[str, ...]) -> BoolArray:
+    """Which columns match. A pattern may match none, as `result.apply` brings other columns."""
+    is_named = np.zeros(len(context.columns), dtype=bool)
+    for pattern in patterns:
+        with suppress(ConfigError):
+            is_named[context.find_columns(pattern)] = True
+    return is_named

@@ -47,8 +47,10 @@ class Metric:
         return result
 
     def _tile(self, rows: IntArray, columns: IntArray) -> FloatArray:
+        tile: FloatArray
         if self.name == "precomputed":
-            return self.points[np.ix_(rows, columns)]
+            tile = self.points[np.ix_(rows, columns)]
+            return tile
         points, others = self.points[rows], self.points[columns]
         if self.name in ("euclidean", "l2", "sqeuclidean"):
             tile = squared_distances(points, others)

@@ -39,13 +39,14 @@ class Placement:
 
     def inequalities(self) -> tuple[sparse.csr_array, FloatArray]:
         """A and b such that a 0/1 vector y of k candidates is allowed if A y <= b."""
-        clashes = self._clashes(np.arange(len(self.starts)))
+        clashes = self._clashes()
         rows = sparse.vstack([clashes, -sparse.csr_array(self.covers.T, dtype=float)], "csr")
         return rows, np.repeat([1.0, -1.0], [clashes.shape[0], len(self.kept)])
 
-    def _clashes(self, first: IntArray) -> sparse.csr_array:
-        """For each of `first` that has any, a row marking it and the later ones too close to it."""
-        counts = np.searchsorted(self.starts, self.starts[first] + self.spacing) - first
+    def _clashes(self) -> sparse.csr_array:
+        """For each candidate with later ones too close to it, a row that marks them all."""
+        first = np.arange(len(self.starts))
+        counts = np.searchsorted(self.starts, self.starts + self.spacing) - first
         first, counts = first[counts > 1], counts[counts > 1]
         bounds = np.append(0, np.cumsum(counts))
         columns = np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], counts)
@@ -72,12 +73,12 @@ class Placement:
             return np.zeros(n, dtype=bool)
         if self.spacing == 1 and np.array_equal(first, last):  # only counting is left
             duties = np.unique(first)
-            fits = np.full(n, len(duties) < self.k)
+            fits: BoolArray = np.full(n, len(duties) < self.k)
             fits[duties] = len(duties) <= self.k
         else:
             forward = self._ranks(self.starts, first, last)
             backward = self._ranks(-self.starts[::-1], n - 1 - last, n - 1 - first)
-            fits = (forward & backward[::-1, ::-1]).any(axis=0)
+            fits = np.logical_or.reduce(forward & backward[::-1, ::-1])
         fits[chosen] = False
         return fits
 

@@ -62,10 +62,17 @@ class Hull:
 
 
 def _nnls(systems: FloatArray, sides: FloatArray) -> FloatArray:
-    from scipy.optimize import nnls
+    """For each system A and side b, both of about unit size, the u >= 0 of least |A u - b|."""
+    from scipy.optimize import lsq_linear, nnls
 
     most = 30 * systems.shape[2]
-    return np.array([nnls(a, b, maxiter=most)[0] for a, b in zip(systems, sides, strict=True)])
+    found = np.array([nnls(a, b, maxiter=most)[0] for a, b in zip(systems, sides, strict=True)])
+    # On dependent columns SciPy's nnls can stop short without a word, so check that it is optimal.
+    slopes = np.einsum("nij,ni->nj", systems, np.einsum("nij,nj->ni", systems, found) - sides)
+    faults = np.maximum(-slopes, np.abs(slopes * found)).max(axis=1)
+    for row in np.flatnonzero(~(faults < 0.1 * TIE)):
+        found[row] = lsq_linear(systems[row], sides[row], (0, np.inf), "bvls", tol=1e-14).x.clip(0)
+    return found
 
 
 def squared_distances_to(points: FloatArray, target: FloatArray) -> FloatArray:

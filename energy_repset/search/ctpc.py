@@ -92,7 +92,7 @@ class CTPCSearch(SubsetSearch):
                 f"{walls.sum()} runs, more than k={self.k}. Raise k or keep fewer."
             )
         # Every run gets a regular period to stand for it, if k leaves that possible.
-        earlier = np.cumsum(context.regular) - context.regular
+        earlier: IntArray = np.cumsum(context.regular) - context.regular
         free = context.regular & (earlier > np.maximum.accumulate(earlier * walls))
         if (shortfall := self.k - (walls | free).sum()) > 0:
             free[np.flatnonzero(~walls & ~free)[:shortfall]] = True

@@ -148,4 +148,6 @@ def _sample(
     spare = pool.candidates[: pool.k if len(seen) < pool.k else 0]
     candidates = np.unique(np.concatenate([seen, spare, pool.kept]))
     items = np.union1d(drawn, candidates)
-    return items, np.bincount(np.searchsorted(items, drawn), drawn_mass, len(items)), candidates
+    weights = np.zeros(len(items))
+    weights[np.searchsorted(items, drawn)] = drawn_mass
+    return items, weights, candidates

@@ -39,6 +39,13 @@ def test_errors_equal_a_general_solvers(kind):
     assert Hull(points[:5], kind).project(points)[1].sum() == pytest.approx(least, rel=1e-5)
 
 
+def test_a_wrong_answer_from_nnls_is_mended(monkeypatch):
+    points = np.random.default_rng(0).normal(size=(12, 6))
+    expected, _ = Hull(points[:4], "convex").project(points)
+    monkeypatch.setattr("scipy.optimize.nnls", lambda a, b, maxiter: (np.ones(a.shape[1]), 0))
+    np.testing.assert_allclose(Hull(points[:4], "convex").project(points)[0], expected, atol=1e-9)
+
+
 @pytest.mark.parametrize("lazy", [True, False])
 def test_an_exhausted_hull_goes_on_by_distance(lazy):
     line = np.array([[0.0], [1], [4], [8], [10]])

@@ -51,7 +51,7 @@ def _inert(frame: pd.DataFrame) -> pd.DataFrame:
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
             codes, cells = pd.factorize(frame.iloc[:, position], use_na_sentinel=False)
-            safe.isetitem(position, pd.Index([*map(_as_text, cells)], dtype=object)[codes])
+            safe.isetitem(position, pd.Series(map(_as_text, cells), dtype=object).to_numpy()[codes])
     return safe
 
 

@@ -272,5 +272,5 @@ def _refuse_delays(network: Network) -> None:
         if len(names := flags.index[flags.fillna(0).astype(bool).any(axis=1)]):
             raise ConfigError(
                 f"The delay or maintenance of {listing(names)} needs time in its true order. "
-                'Remove it, or keep the order with method="ctpc" and representative="mean".'
+                'Remove it, or select runs: period="hour", method="ctpc", representative="mean".'
             )

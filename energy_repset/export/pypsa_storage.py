@@ -202,7 +202,7 @@ class Storage:
         flow = self._variable("p_store") * self._input("efficiency_store") + self._input("inflow")
         flow -= self._variable("p_dispatch") / self._input("efficiency_dispatch")
         if "StorageUnit-spill" in self.network.model.variables:
-            flow -= self._variable("spill").fillna(0)
+            flow -= self._variable("spill")
         return flow
 
     def _bounds(self) -> list[xr.DataArray]:
@@ -225,7 +225,7 @@ class Storage:
         return values.sel(name=self.names if names is None else names)
 
     def _variable(self, attribute: str) -> Expression:
-        return (1 * self.network.model[f"{self.kind.name}-{attribute}"]).reindex(name=self.names)
+        return self.network.model[f"{self.kind.name}-{attribute}"].fillna(0).sel(name=self.names)
 
     def _new(self, name: str, index: pd.Index) -> Expression:
         coords = [index, self.linked]

@@ -1,0 +1,263 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import energy_repset as rep
+from energy_repset import export
+
+pypsa = pytest.importorskip("pypsa")
+
+
+def solve(network, **options):
+    status = network.optimize(include_objective_constant=False, log_to_console=False, **options)
+    assert status == ("ok", "optimal")
+    return network.objective
+
+
+def choose(frame, items, period="day", blend=False, segments=None, **choice):
+    context = rep.ProblemContext(frame, period)
+    if blend:
+        choice["shares"] = np.random.default_rng(0).dirichlet([0.4] * len(items), len(context))
+    features = rep.DirectProfileFeatureEngineer().extract(context)
+    result = rep.RepSetResult.build(context, features, rep.Choice(items, **choice))
+    step = result.representatives.index.get_level_values("step")
+    return result if segments is None else result.segmented(step.isin(segments))
+
+
+def town(frame, solar=None, gas=100):
+    """One bus with a load, gas, and solar of a given size or to be built."""
+    network = pypsa.Network()
+    frame = frame if frame.index.tz is None else frame.tz_convert(None)
+    network.set_snapshots(frame.index)
+    network.snapshot_weightings.loc[:] = (frame.index[1] - frame.index[0]) / pd.Timedelta("1h")
+    network.add("Carrier", ["AC", "gas", "solar"], co2_emissions=[0, 0.5, 0])
+    network.add("Bus", "town", carrier="AC")
+    network.add("Load", "homes", bus="town", p_set=frame["load"])
+    network.add("Generator", "gas", bus="town", carrier="gas", p_nom=1e3, marginal_cost=gas)
+    size = (
+        {"p_nom": solar} if solar else {"p_nom_extendable": True, "capital_cost": 18 * len(frame)}
+    )
+    network.add("Generator", "roofs", bus="town", carrier="solar", p_max_pu=frame["solar"], **size)
+    return network
+
+
+def add_battery(network, **options):
+    defaults = {"p_nom_extendable": True, "max_hours": 6, "cyclic_state_of_charge": True}
+    losses = {"efficiency_store": 0.95, "efficiency_dispatch": 0.9}
+    network.add("StorageUnit", "battery", bus="town", **(defaults | losses | options))
+
+
+@pytest.fixture(scope="module")
+def dark_then_sunny():
+    index = pd.date_range("2023-01-01", periods=365 * 2, freq="12h")
+    frame = pd.DataFrame({"load": 1.0, "solar": np.repeat([0.0, 1.0], [600, 130])}, index)
+    return frame, choose(frame, [0, 300])
+
+
+@pytest.fixture(scope="module")
+def capped_year(year):
+    network = town(year[0])
+    add_battery(network, capital_cost=400_000, standing_loss=0.002)
+    network.add("GlobalConstraint", "cap", carrier_attribute="co2_emissions", sense="<=")
+    network.global_constraints["constant"] = 16_000.0
+    solve(network)
+    assert network.global_constraints.loc["cap", "mu"] < -1
+    assert network.storage_units.loc["battery", "p_nom_opt"] > 1
+    return network
+
+
+@pytest.mark.parametrize("within_period", [(), "bat*"])
+def test_a_year_of_repeated_days_costs_the_same(year, capped_year, within_period):
+    reduced = export.to_pypsa(capped_year, year[1], within_period=within_period)
+    assert len(reduced.snapshots) == 24
+    assert solve(reduced) == pytest.approx(capped_year.objective, rel=1e-6)
+    full = export.from_pypsa(reduced, capped_year, year[1])
+    assert full.generators_t.p["gas"].sum() * 3 == pytest.approx(32_000)
+    np.testing.assert_allclose(full.generators.p_nom_opt, capped_year.generators.p_nom_opt, 1e-5)
+    revenue = [n.buses_t.marginal_price["town"] @ year[0]["load"] for n in (full, capped_year)]
+    assert revenue[0] == pytest.approx(revenue[1], rel=1e-5)
+
+
+def test_a_store_makes_no_free_energy(dark_then_sunny, tmp_path):
+    frame, result = dark_then_sunny
+    network = town(frame, solar=2)
+    network.add("Store", "store", bus="town", e_nom=24, e_cyclic=True)
+    reduced = export.to_pypsa(network, result)
+    assert solve(reduced.copy()) == pytest.approx(717_600) == solve(network)
+    assert solve(export.to_pypsa(network, result, within_period="store")) == pytest.approx(720_000)
+
+    reduced.export_to_netcdf(tmp_path / "reduced.nc")
+    loaded = pypsa.Network(tmp_path / "reduced.nc")
+    assert solve(loaded) == pytest.approx(0)  # the right weights alone
+    assert solve(export.restore_pypsa(loaded, result)) == pytest.approx(717_600)
+    with pytest.raises(rep.ConfigError, match="not reduced to this result"):
+        export.restore_pypsa(loaded, choose(frame, [1, 300]))
+
+
+BERLIN = {"tz": "Europe/Berlin"}
+CALENDARS = {
+    "year": (("2023-01-01", "2024-01-01"), {"freq": "3h"}, [10, 100, 190, 280], {"blend": True}),
+    "spring": (("2023-03-20 07:00", "2023-04-02"), BERLIN, [2, 5, 9], {}),
+    "autumn": (("2023-10-25", "2023-11-03 05:00"), BERLIN, [1, 4, 7], {"blend": True}),
+    "segments": (("2023-01-01", "2023-01-20"), {}, [2, 7, 11], {"segments": [0, 7, 10, 16]}),
+    "weeks": (("2023-01-01", "2023-02-09"), {"freq": "3h"}, [1, 3], {"period": "week"}),
+    "months": (("2023-01-01", "2023-06-01"), {"freq": "6h"}, [1, 4], {"period": "month"}),
+    "windows": (("2023-01-01", "2023-01-20"), {}, [2, 3, 11], {"span": 3}),
+}
+
+
+@pytest.mark.parametrize("case", CALENDARS)
+def test_linked_storage_is_feasible_at_every_original_step(make_series, case):
+    dates, series, items, options = CALENDARS[case]
+    frame = make_series(*dates, **series)
+    result = choose(frame, items, **options)
+    network, hours = town(frame, gas=300), result.context.step_hours[0]
+    bounds = {"e_min_pu": 0.1, "e_max_pu": 0.9, "e_nom_extendable": True, "e_cyclic": True}
+    network.add("Store", "cavern", bus="town", standing_loss=0.003, capital_cost=900, **bounds)
+    network.add("StorageUnit", "lake", bus="town", p_nom=20, max_hours=30, inflow=9, p_min_pu=0)
+    network.storage_units.loc["lake", ["state_of_charge_initial", "standing_loss"]] = 400, 0.001
+    add_battery(network, p_nom_extendable=False, p_nom=30)
+    reduced = export.to_pypsa(network, result, within_period="battery")
+    cost, full = solve(reduced), export.from_pypsa(reduced, network, result)
+
+    level, size = full.stores_t.e["cavern"].to_numpy(), full.stores.loc["cavern", "e_nom_opt"]
+    assert size > 100
+    assert 0.1 * size - 1e-4 <= level.min() < level.max() <= 0.9 * size + 1e-4
+    follows = np.roll(level, 1) * 0.997**hours - hours * full.stores_t.p["cavern"]
+    np.testing.assert_allclose(level, follows, atol=1e-4)
+
+    units = full.storage_units_t
+    lake, gain = units.state_of_charge["lake"], 9 - units.p["lake"] - units.spill["lake"]
+    assert -1e-4 <= lake.min() < lake.max() <= 600 + 1e-4
+    np.testing.assert_allclose(lake, np.r_[400, lake[:-1] * 0.999**hours] + hours * gain, atol=1e-4)
+
+    stored = 0.95 * units.p_store["battery"].sum()
+    assert stored == pytest.approx(units.p_dispatch["battery"].sum() / 0.9)
+    capital = 900 * size + 18 * len(frame) * full.generators.loc["roofs", "p_nom_opt"]
+    assert cost == pytest.approx(capital + 300 * hours * full.generators_t.p["gas"].sum())
+
+
+def test_a_day_that_dips_a_store_starts_high_enough_every_time():
+    index = pd.date_range("2023-01-01", periods=20, freq="12h")
+    frame = pd.DataFrame({"load": [5 / 12, 0] * 10, "solar": [0.0, 1] * 10}, index)
+    network, result = town(frame, solar=1), choose(frame, [4])
+    network.add("Store", "store", bus="town", e_nom=50, e_cyclic=True, marginal_cost_storage=0.1)
+    reduced = export.to_pypsa(network, result)
+    assert solve(reduced) == pytest.approx(solve(network))
+    level = export.from_pypsa(reduced, network, result).stores_t.e["store"]
+    np.testing.assert_allclose(level, [0, 5] * 10, atol=1e-6)
+
+
+@pytest.mark.parametrize(("horizon", "factor"), [(None, 1), (4380, 0.5)])
+def test_a_cap_on_a_store_that_depletes_counts_the_whole_year(dark_then_sunny, horizon, factor):
+    frame, result = dark_then_sunny
+    network = town(frame, solar=1)
+    network.add("Carrier", "coal", co2_emissions=1)
+    network.add("Store", "pile", bus="town", carrier="coal", e_nom=1e4, e_initial=1e4)
+    network.add("GlobalConstraint", "cap", carrier_attribute="co2_emissions", sense="<=")
+    network.global_constraints["constant"] = 4_000.0 * factor
+    reduced = export.to_pypsa(network, result, horizon=horizon)
+    assert solve(reduced) == pytest.approx(640_000 * factor)
+
+
+def test_start_ups_are_weighted_and_seams_bind_nothing(repeated_days):
+    frame = repeated_days([0] * 4 + [1] * 3)
+    frame["load"] *= frame.index.hour.isin(range(6, 18))
+    network = town(frame, solar=1)
+    unit = {"committable": True, "p_min_pu": 0.3, "min_up_time": 4, "min_down_time": 2}
+    network.add(
+        "Generator", "coal", bus="town", p_nom=20, start_up_cost=7, up_time_before=0, **unit
+    )
+    assert solve(export.to_pypsa(network, choose(frame, [0, 4]))) == pytest.approx(7 * 7)
+    assert solve(network) == pytest.approx(7 * 7)
+
+    frame["load"] = np.repeat([5.0, 15.0], [96, 72])
+    network = town(frame.assign(solar=0.0), solar=1)
+    ramps = {"ramp_limit_up": 0.01, "ramp_limit_down": 0.01}
+    network.add("Generator", "coal", bus="town", p_nom=20, marginal_cost=1, **ramps)
+    network.add("Generator", "oil", bus="town", p_nom=20, marginal_cost=50, committable=True)
+    network.generators.loc["oil", ["start_up_cost", "shut_down_cost", "min_up_time"]] = 0, 0, 3
+    reduced = export.to_pypsa(network, choose(frame, [0, 4]))
+    assert solve(reduced, linearized_unit_commitment=True) == pytest.approx(frame["load"].sum())
+
+
+def test_ramps_follow_the_length_of_segments():
+    index = pd.date_range("2023-01-01", periods=48, freq="h")
+    frame = pd.DataFrame({"load": np.tile(np.repeat([0.0, 20.0], 12), 2), "solar": 0.0}, index)
+    network = town(frame, solar=1)
+    network.add("Generator", "coal", bus="town", p_nom=20, ramp_limit_up=0.05)
+    reduced = export.to_pypsa(network, choose(frame, [0], segments=[0, 12]))
+    solve(reduced)
+    assert reduced.generators_t.p["coal"].tolist() == pytest.approx([0, 12])
+
+
+def test_runs_keep_pypsa_s_own_storage(dark_then_sunny):
+    frame, _ = dark_then_sunny
+    network = town(frame, solar=2)
+    network.add("Store", "store", bus="town", e_nom=24, e_cyclic=True)
+    reduced = export.to_pypsa(
+        network, choose(frame, [0, 300], shares=[0] * 300 + [1] * 65, runs=True)
+    )
+    np.testing.assert_allclose(reduced.snapshot_weightings.T, [[7200, 1560]] * 3)
+    assert solve(reduced) == pytest.approx(717_600)
+
+
+def test_seven_years_at_one_megawatt(make_series):
+    frame = make_series("2010-01-01", "2017-01-01", freq="3h").assign(load=1.0, solar=0.0)
+    network, result = town(frame, solar=1), choose(frame, [5, 900])
+    with pytest.raises(rep.ConfigError, match='horizon="year"'):
+        export.to_pypsa(network, result)
+    reduced = export.to_pypsa(network, result, horizon="year")
+    assert solve(reduced) == pytest.approx(100 * 8760)
+    assert (reduced.snapshot_weightings["stores"] == 3).all()
+    network.snapshot_weightings[["objective", "generators"]] *= 8760 / (3 * len(frame))
+    weightings = export.to_pypsa(network, result).snapshot_weightings
+    pd.testing.assert_frame_equal(weightings, reduced.snapshot_weightings)
+
+
+def test_series_name_their_roles_and_the_network_stays_as_it_was(make_series):
+    network = town(make_series())
+    before, series = network.copy(), export.pypsa_series(network, tz="Europe/Berlin")
+    assert sorted(series) == ["generators.p_max_pu.roofs (solar)", "loads.p_set.homes"]
+    result = rep.select(series, 4)
+    assert isinstance(result.workflow.search_algorithm, rep.PlanningSearch)
+    reduced = export.to_pypsa(network, result)
+    load = result.representatives["loads.p_set.homes"]
+    np.testing.assert_array_equal(reduced.loads_t.p_set["homes"], load)
+    weights = result.step_hours.mul(result.occurrences, level=0)
+    np.testing.assert_allclose(reduced.snapshot_weightings["generators"], weights)
+    assert network.equals(before)
+
+
+def test_what_pypsa_cannot_express_is_refused(make_series):
+    frame = make_series(end="2023-01-08")
+    result, once = choose(frame, [1, 4], blend=True), frame["wind"].where(frame.index.day == 7)
+
+    def refused(message, kind, error=rep.ConfigError, result=result, **options):
+        network = town(frame)
+        network.add(
+            kind, "x", **({"bus0": "town"} if kind == "Link" else {"bus": "town"}), **options
+        )
+        with pytest.raises(error, match=message):
+            export.to_pypsa(network, result).optimize.create_model()
+
+    refused("true order", "Link", bus1="town", delay=2)
+    refused("some snapshots only", "Store", rep.DataError, e_set=once)
+    refused("varies in time", "Store", standing_loss=frame["wind"] / 100)
+    refused("longer than", "Generator", committable=True, min_up_time=30)
+    segmented = choose(frame, [1], segments=[0, 5])
+    refused("differ in length", "Generator", result=segmented, committable=True, min_up_time=3)
+    refused("pypsa_series", "Store", rep.DataError, result=choose(frame[:96], [1]))
+
+    network = town(frame)
+    with pytest.raises(rep.ConfigError, match="no solution"):
+        export.from_pypsa(export.to_pypsa(network, result), network, result)
+    reduced = export.to_pypsa(network, result)
+    with pytest.raises(rep.ConfigError, match="all its snapshots"):
+        reduced.optimize.create_model(reduced.snapshots[:24])
+    network.snapshot_weightings["stores"] = 3
+    with pytest.raises(rep.ConfigError, match="Set stores"):
+        export.to_pypsa(network, result)
+    network.set_investment_periods([2030])
+    with pytest.raises(rep.ConfigError, match="investment periods"):
+        export.pypsa_series(network)

@@ -3,6 +3,7 @@
 import itertools
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -22,8 +23,8 @@ from energy_repset.cli.options import (
     option,
     with_groups,
 )
-from energy_repset.cli.output import Export, Output, check_writable
-from energy_repset.core.errors import ConfigError, MissingExtraError, SolverError, warn
+from energy_repset.cli.output import DROPPED, Export, Output, check_writable
+from energy_repset.core.errors import ConfigError, MissingExtraError, SolverError, listing, warn
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -124,23 +125,27 @@ def cluster(
     if k and max_k:
         raise ConfigError("Give either -k or --max-k.")
     meters = rep.meter_profiles(file, **profiles.arguments(), **given(reading))
-    if loaded is None:
-        options["explainer"] = None if explainer == "none" else explainer or "axis_aligned"
+    if len(meters.dropped):
+        say("Note", f"Dropped {listing(meters.dropped.index)}. --out lists why in {DROPPED}.")
+    options["explainer"] = None if explainer == "none" else explainer or "axis_aligned"
 
-        def build(k: int) -> "rep.Workflow":
-            return workflow_for(meters, k, method or "kmeans", **options)
+    def build(k: int) -> "rep.Workflow":
+        return workflow_for(meters, k, method or "kmeans", **options)
 
-        if k is None:
-            choice = rep.choose_k(
-                meters,
-                lambda k: build(k).search_algorithm,
-                range(1, max_k + 1) if max_k else None,
-                feature_engineer=build(1).feature_engineer,
-            )
-            typer.echo(f"{choice}\n")
-            k, meters = choice.k, choice.result.context
-        loaded = build(k)
-    result = loaded.run(meters)
+    if loaded or k:
+        result = (loaded or build(k or 0)).run(meters)
+    else:
+        choice = rep.choose_k(
+            meters,
+            lambda k: build(k).search_algorithm,
+            range(1, max_k + 1) if max_k else None,
+            feature_engineer=build(1).feature_engineer,
+        )
+        typer.echo(f"{choice}\n")
+        best = choice.result  # its search has the chosen settings, and its context the outliers
+        assert best.workflow is not None
+        chosen = replace(build(choice.k), search_algorithm=best.workflow.search_algorithm)
+        result = chosen.run(best.context, best.features)
     _show(result, output.write(result, Export()))
 
 
@@ -161,8 +166,8 @@ def compare(
 ) -> None:
     """Score several methods or workflows on one file."""
     from energy_repset.api import workflow_for
+    from energy_repset.core.roles import find_roles
     from energy_repset.export.files import write_files
-    from energy_repset.features.roles import find_roles
     from energy_repset.io.atomic import refuse_existing
 
     if out:

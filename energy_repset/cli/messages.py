@@ -7,6 +7,7 @@ import typer
 _FLAGS = {
     "dayfirst=True": "--day-first",
     "dayfirst=False": "--month-first",
+    "Widen ks": "Raise --max-k",
     "overwrite=True": "--overwrite",
     "positive_only=True": "--positive-only",
 }

@@ -143,4 +143,8 @@ def _repeats(column: pd.Series) -> bool:
 
 
 def _combine(codes: np.ndarray, more: np.ndarray) -> np.ndarray:
-    return np.asarray(pd.factorize(codes * (more.max() + 2) + more + 1)[0])
+    """Number the distinct pairs from 0. Counting beats hashing while most pairs occur."""
+    pairs = codes * (more.max() + 2) + more + 1
+    if pairs.max() > 2 * len(pairs):
+        return np.asarray(pd.factorize(pairs)[0])
+    return np.asarray(np.cumsum(np.bincount(pairs) > 0)[pairs] - 1)

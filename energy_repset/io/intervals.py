@@ -66,9 +66,10 @@ def _usual_step(index: pd.DatetimeIndex) -> pd.Timedelta | None:
 
 def _on_grid(index: pd.DatetimeIndex, filled: np.ndarray, step: pd.Timedelta | None) -> np.ndarray:
     """Mark the rows that are filled, or lie a whole number of steps from the first that is."""
-    if step is None or filled.all() or not filled.any():
-        return np.ones(len(index), dtype=bool)
-    return np.asarray(filled | ((index - index[filled.argmax()]) % step == pd.Timedelta(0)))
+    placed = np.ones(len(index), dtype=bool)
+    if step is not None and filled.any():
+        placed[~filled] = (index[~filled] - index[filled.argmax()]) % step == pd.Timedelta(0)
+    return placed
 
 
 def _looks_like_ends(index: pd.DatetimeIndex, step: pd.Timedelta | None) -> bool:

@@ -52,7 +52,7 @@ class TreeExplainer:
         points = context.profiles.reshape(len(context.items), -1)
         labels = result.choice.labels
         sizes = np.bincount(labels, minlength=len(names))
-        max_rules = self._rule_budget(np.count_nonzero(sizes), default_rules)
+        max_rules = self._rule_budget(int(np.count_nonzero(sizes)), default_rules)
 
         ranks = shuffled_ranks(labels, self.random_state)
         wanted = self.sample_size or min(_SAMPLE_ITEMS, _SAMPLE_CELLS // points.shape[1])

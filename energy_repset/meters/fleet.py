@@ -12,6 +12,7 @@ from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
 from energy_repset.kernels.distances import squared_norms
 from energy_repset.meters.typical_days import Grid, ProfileOptions, TypicalDays
 
+_MOST_NOTES = 8
 _LATE_DAYS = 7  # a meter joins late if its first complete day is this long after the fleet's
 
 
@@ -61,8 +62,7 @@ def assemble(blocks: Sequence[TypicalDays], options: ProfileOptions) -> ProblemC
         copy=False,
     )
     omitted = [options.parts[part] for part in np.setdiff1d(np.flatnonzero(days.any(0)), parts)]
-    read_notes = dict.fromkeys(note for block in blocks for note in block.notes)
-    notes = (*read_notes, *_remarks(facts[kept], omitted))
+    notes = (*_reading_notes(blocks), *_remarks(facts[kept], omitted))
     return ProblemContext.from_profiles(frame, dropped=dropped, notes=notes)
 
 
@@ -107,6 +107,15 @@ def _report_losses(dropped: pd.Series, kept: BoolArray, unlike: BoolArray) -> No
             f"meter_profiles: {unlike.sum():,} usable meters were dropped only because they are "
             "read at other times than most (see `dropped`). Resample all to one step first."
         )
+
+
+def _reading_notes(blocks: Sequence[TypicalDays]) -> Iterator[str]:
+    """What was left out of the table. Each part of a Dask table has its own notes."""
+    counts = Counter(note for block in blocks for note in block.notes)
+    for note, count in counts.most_common(_MOST_NOTES):
+        yield note if count == 1 else f"In each of {count:,} parts: {note}"
+    if len(counts) > _MOST_NOTES:
+        yield f"There are {len(counts) - _MOST_NOTES:,} more such notes on other parts."
 
 
 def _remarks(facts: pd.DataFrame, omitted: Sequence[str]) -> Iterator[str]:

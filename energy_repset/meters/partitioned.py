@@ -12,6 +12,7 @@ from energy_repset.core.errors import DataError, require
 from energy_repset.io.columns import series_codes
 from energy_repset.io.reader import PARQUET
 from energy_repset.io.wide import to_wide
+from energy_repset.kernels.arrays import IntArray
 from energy_repset.meters.typical_days import ProfileOptions, TypicalDays, summarise
 
 LONG_BLOCK = 1_000_000
@@ -21,7 +22,7 @@ WIDE_BLOCK = 8_000_000
 LARGE_FILE = 100_000_000
 """A Parquet file of more cells than this is read in parts."""
 
-_HEAD_CELLS = 2_000_000  # the layout of a table is judged on its first rows
+_SAMPLE_CELLS = 1_000_000
 _ROW = "__row__"
 
 
@@ -55,20 +56,26 @@ def summarise_parts(
     lengths = table.map_partitions(len).compute().to_numpy() if len(table.columns) else np.zeros(1)
     if not lengths.any():
         raise DataError("meter_profiles: the table has no rows of data.")
-    first = table.partitions[int(np.flatnonzero(lengths)[0])]
-    head = to_wide(first.head(max(_HEAD_CELLS // len(table.columns), 100)), **read_options)
-    if layout := head.attrs.get("long"):
-        blocks = _long_blocks(table, layout["key"], int(lengths.sum()))
+    sample, n_rows = to_wide(_some_rows(table, lengths), **read_options), int(lengths.sum())
+    if layout := sample.attrs.get("long"):
         tasks = [
             dask.delayed(_summarise_long)(block, options, {**read_options, **layout})
-            for block in blocks
+            for block in _long_blocks(table, layout["key"], n_rows)
         ]
     else:
         tasks = [
-            dask.delayed(_summarise_wide)(block, start, options, {**read_options, "columns": ()})
-            for start, block in _wide_blocks(table, head.columns, int(lengths.sum()))
+            dask.delayed(_summarise_wide)(pieces, at, options, {**read_options, "columns": names})
+            for at, names, pieces in _wide_blocks(table, sample.columns, n_rows)
         ]
     return [block for blocks in dask.compute(*tasks) for block in blocks]
+
+
+def _some_rows(table: Any, lengths: IntArray) -> pd.DataFrame:
+    """Rows to judge the layout by, from two partitions, as each may hold a single meter."""
+    first, *others = np.flatnonzero(lengths)[:2].tolist()
+    count = max(_SAMPLE_CELLS // len(table.columns), 100)
+    heads = [table.partitions[other].head(min(count, int(lengths[other]))) for other in others]
+    return pd.concat([table.partitions[first].tail(count), *heads])
 
 
 def _long_blocks(table: Any, key: list[Hashable], n_rows: int) -> list[Any]:
@@ -80,11 +87,12 @@ def _long_blocks(table: Any, key: list[Hashable], n_rows: int) -> list[Any]:
     return list(blocks.to_delayed())
 
 
-def _wide_blocks(table: Any, meters: pd.Index, n_rows: int) -> Iterator[tuple[int, list[Any]]]:
-    """The position of a block's first meter, and its pieces along the time axis."""
+def _wide_blocks(table: Any, meters: pd.Index, n_rows: int) -> Iterator[tuple[int, list[Any], Any]]:
+    """For each block, the position of its first meter, its meters, and its pieces in time."""
     width, others = max(WIDE_BLOCK // n_rows, 1), list(table.columns.difference(meters, sort=False))
     for start in range(0, len(meters), width):
-        yield start, table[[*others, *meters[start : start + width]]].to_delayed()
+        names = list(meters[start : start + width])
+        yield start, names, table[others + names].to_delayed()
 
 
 def _number_rows(part: pd.DataFrame, partition_info: Any = None) -> pd.DataFrame:

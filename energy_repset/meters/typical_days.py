@@ -79,7 +79,7 @@ class TypicalDays:
             has `negative` readings, and on which day it has its `first` complete one.
         days: Meters x parts: how many complete days there are.
         profiles: Meters x parts x slots, in the readings' units; NaN without a complete day.
-        notes: What was left out in reading the table that they came from.
+        notes: What was left out in reading the table; only its first block has them.
     """
 
     grid: Grid
@@ -131,6 +131,7 @@ def summarise(
             }
             table = pd.DataFrame(facts, index=block.columns[meters])
             found.append(TypicalDays(grid, table, days, np.stack(profiles, axis=1), notes))
+            notes = ()
     return found
 
 
@@ -155,8 +156,8 @@ def _grids(seconds: IntArray, is_read: BoolArray) -> dict[Grid, list[int]]:
         return Grid(step, int(np.sort(stamps % step)[len(stamps) // 2]))
 
     groups, whole = defaultdict(list), grid_of(seconds)
-    for meter, is_whole in enumerate(is_read.all(axis=1)):
-        groups[whole if is_whole else grid_of(seconds[is_read[meter]])].append(meter)
+    for meter, read in enumerate(is_read):
+        groups[whole if read.all() else grid_of(seconds[read])].append(meter)
     return groups
 
 

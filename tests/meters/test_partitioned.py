@@ -69,11 +69,14 @@ def test_a_long_dask_frame(on_cluster, long, wide):
 
 
 def test_a_wide_dask_frame(on_cluster, wide):
-    assert_same(dd.from_pandas(wide, npartitions=3), wide)
+    table = dd.from_pandas(wide, npartitions=3)
+    assert_same(table, wide)
+    some = rep.meter_profiles(table, columns="m0*").items
+    assert some.equals(rep.meter_profiles(wide, columns="m0*").items)
 
 
 def test_a_parquet_folder_partitioned_by_meter(on_cluster, long, wide, tmp_path):
-    long.to_parquet(tmp_path, partition_cols="meter", index=False)
+    long.rename(columns={"meter": "site"}).to_parquet(tmp_path, partition_cols="site", index=False)
     assert_same(tmp_path, wide[sorted(wide)])
 
 
@@ -86,7 +89,7 @@ def test_a_large_file_without_a_cluster(layout, long, wide, tmp_path, monkeypatc
 
 
 def test_a_folder_without_readings_is_refused(tmp_path):
-    with pytest.raises(rep.DataError, match="no rows|not Parquet"):
+    with pytest.raises(rep.DataError, match=r"no rows|not Parquet"):
         rep.meter_profiles(tmp_path)
 
 

@@ -66,7 +66,10 @@ def meter_days(readings, count):
 
 def fuzzy(days):
     search = rep.FuzzyCMeansSearch(8, m=1.1, max_iter=50, tol=0)
-    context, raw = rep.ProblemContext.from_profiles(days), rep.DirectProfileFeatureEngineer(scale=None)
+    context, raw = (
+        rep.ProblemContext.from_profiles(days),
+        rep.DirectProfileFeatureEngineer(scale=None),
+    )
 
     def ours():
         with warnings.catch_warnings(action="ignore", category=rep.RepSetWarning):  # stops short
@@ -101,7 +104,9 @@ def indices(days):
 def fleet():
     rng = np.random.default_rng(0)
     profiles = rng.gamma(2, 0.5, (1_000_000, 96))
-    shapes = 1 + np.sin(np.arange(96) / 15 * rng.uniform(1, 3, (20, 1)) + rng.uniform(0, 6, (20, 1)))
+    shapes = 1 + np.sin(
+        np.arange(96) / 15 * rng.uniform(1, 3, (20, 1)) + rng.uniform(0, 6, (20, 1))
+    )
     profiles *= shapes[rng.integers(20, size=len(profiles))]
     return rep.ProblemContext.from_profiles(profiles)
 
@@ -156,7 +161,9 @@ def cases(data):
         ("k-means and five indices", cluster_and_score),
     ]:
         yield at_scale(f"Scale, 1,000,000 x 96, k=8: {title}", fleet, job)
-    searches = [s(12) for s in (rep.KMeansSearch, rep.WardSearch, rep.FuzzyCMeansSearch, rep.GMMSearch)]
+    searches = [
+        s(12) for s in (rep.KMeansSearch, rep.WardSearch, rep.FuzzyCMeansSearch, rep.GMMSearch)
+    ]
     for search in [*searches, rep.ClusteringSearch(MiniBatchKMeans(12))]:
         name = f"Scale, 40 years x 300 columns, k=12: {type(search).__name__}"
         yield at_scale(name, decades, partial(run, search))

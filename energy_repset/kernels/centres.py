@@ -1,5 +1,8 @@
 """Means and medoids of clusters, and distances to them, without a copy of the points."""
 
+import copy
+from typing import Self
+
 import numpy as np
 from scipy import sparse
 
@@ -26,10 +29,18 @@ class Cloud:
             [squared_norms(points[rows] - self.mean) for rows in row_chunks(*points.shape)]
         )
 
+    def in_single_precision(self) -> Self:
+        """A copy whose mean is at the origin, and whose products take half the time."""
+        single = copy.copy(self)
+        single.points, single.mean = np.empty(self.points.shape, np.float32), 0 * self.mean
+        np.subtract(self.points, self.mean, out=single.points, casting="same_kind")
+        return single
+
     def squared_distances(self, centres: FloatArray, rows: slice = slice(None)) -> FloatArray:
         """Squared distances, centres x points."""
         moved = centres - self.mean
-        block: FloatArray = (-2 * moved) @ self.points[rows].T
+        products = (-2 * moved).astype(self.points.dtype, copy=False) @ self.points[rows].T
+        block: FloatArray = products.astype(float, copy=False)
         block += (squared_norms(moved) + 2 * moved @ self.mean)[:, None]
         block += self.norms[rows]
         return np.maximum(block, 0, out=block)
@@ -59,6 +70,13 @@ def squared_errors(points: FloatArray, labels: IntArray, centres: FloatArray) ->
     """Each point's squared distance to the centre of its cluster."""
     chunks = row_chunks(*points.shape)
     return np.concatenate([squared_norms(points[rows] - centres[labels[rows]]) for rows in chunks])
+
+
+def squared_gaps(centres: FloatArray) -> FloatArray:
+    """Squared distances between centres, infinite from each to itself."""
+    gaps = np.array([squared_norms(centres - centre) for centre in centres])
+    np.fill_diagonal(gaps, np.inf)
+    return gaps
 
 
 def wcss(points: FloatArray, labels: IntArray, mass: FloatArray) -> float:

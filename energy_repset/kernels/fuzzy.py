@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from energy_repset.kernels.arrays import FloatArray, row_chunks
-from energy_repset.kernels.centres import Cloud
-from energy_repset.kernels.distances import squared_distances
+from energy_repset.kernels.centres import Cloud, squared_gaps
+from energy_repset.kernels.distances import squared_norms
 from energy_repset.kernels.progress import progress
 
-_TINY = np.finfo(float).tiny
+_TINY = 1e-280
 _LEAST_LOG = -300  # below this a membership is as good as 0, and exp is slow
+_LEAST_PULL = 1e-30  # subnormal numbers would slow the products
 _DECISIVE_ODDS = 20
 
 
@@ -33,7 +34,7 @@ class FuzzyFit:
 
 def memberships(squared: FloatArray, m: float) -> FloatArray:
     """From squared distances, centres x points, the memberships in the same shape."""
-    shares: FloatArray = np.exp(_log_odds(squared, m))
+    shares = _odds(_nearness(squared), m)
     shares /= shares.sum(axis=0)
     return shares
 
@@ -43,24 +44,20 @@ def fuzzy_c_means(
 ) -> FuzzyFit:
     """Update memberships and centres in turn.
 
-    It ends when no centre moves by `tol` times the points' root-mean-square distance from their
-    mean.
+    It ends when no centre moves by more than `tol` times the points' root-mean-square distance
+    from their mean. Large data is multiplied in single precision, if `tol` and the gaps between
+    the centres are well above its rounding.
     """
-    settled = tol * np.sqrt(cloud.mass @ cloud.norms / cloud.mass.sum())
+    variance = cloud.mass @ cloud.norms / cloud.mass.sum()
+    is_coarse = not 0 < tol < 1e-5 and _least_squared_gap(centres) > 1e-2 * variance
+    work = cloud.in_single_precision() if is_coarse and cloud.points.size > 10**6 else cloud
+    shift = cloud.mean - work.mean
+    centres = centres - shift
     for iteration in progress(range(1, max_iter + 1), "Fuzzy c-means"):
-        sums, sizes, objective = np.zeros_like(centres), np.zeros(len(centres)), 0.0
-        for rows in row_chunks(len(cloud.mass), 64 * len(centres)):
-            squared = cloud.squared_distances(centres, rows)
-            logs = _log_odds(squared, m)
-            logs -= np.log(np.exp(logs).sum(axis=0))
-            pull = np.exp(np.maximum(m * logs, _LEAST_LOG)) * cloud.mass[rows]
-            objective += float(np.vdot(pull, squared))
-            sums += pull @ cloud.points[rows]
-            sizes += pull.sum(axis=1)
-        before, centres = centres, sums / sizes[:, None]
-        if np.linalg.norm(centres - before, axis=1).max() <= settled:
-            return FuzzyFit(centres, objective, iteration, True)
-    return FuzzyFit(centres, objective, max_iter, False)
+        before, (centres, objective) = centres, _update(work, centres, m)
+        if squared_norms(centres - before).max() <= tol**2 * variance:
+            return FuzzyFit(centres + shift, objective, iteration, True)
+    return FuzzyFit(centres + shift, objective, max_iter, False)
 
 
 def decisive_fuzzifier(cloud: Cloud, centres: FloatArray) -> float:
@@ -76,14 +73,37 @@ def decisive_fuzzifier(cloud: Cloud, centres: FloatArray) -> float:
 
 def has_collapsed(centres: FloatArray, start: FloatArray) -> bool:
     """Whether two centres have come within a third of the least distance at the start."""
-    pairs = np.triu_indices(len(centres), 1)
-    now, before = (squared_distances(c, c)[pairs].min(initial=np.inf) for c in (centres, start))
-    return bool(now < before / 9)
+    return _least_squared_gap(centres) < _least_squared_gap(start) / 9
 
 
-def _log_odds(squared: FloatArray, m: float) -> FloatArray:
-    """The log of each membership over the point's greatest. A point on a centre has no other."""
-    logs: FloatArray = np.log(squared + _TINY)
-    logs -= logs.min(axis=0)
-    logs *= -1 / (m - 1)
-    return np.maximum(logs, _LEAST_LOG, out=logs)
+def _least_squared_gap(centres: FloatArray) -> float:
+    return float(squared_gaps(centres).min())
+
+
+def _update(cloud: Cloud, centres: FloatArray, m: float) -> tuple[FloatArray, float]:
+    """The next centres, and the objective at the present ones."""
+    sums, sizes, objective = np.zeros_like(centres), np.zeros(len(centres)), 0.0
+    for rows in row_chunks(len(cloud.mass), 64 * len(centres)):
+        squared = cloud.squared_distances(centres, rows)
+        nearness = _nearness(squared)
+        pull = _odds(nearness, m)  # made into mass x membership^m, with no second power
+        pull *= nearness * (cloud.mass[rows] * pull.sum(axis=0) ** -m)
+        pull += _LEAST_PULL
+        objective += float(np.vdot(pull, squared))
+        sums += pull.astype(cloud.points.dtype, copy=False) @ cloud.points[rows]
+        sizes += pull.sum(axis=1)
+    return sums / sizes[:, None], objective
+
+
+def _nearness(squared: FloatArray) -> FloatArray:
+    """Each point's least squared distance over its squared distance to each centre."""
+    squared = squared + _TINY  # a point on a centre has 1 there, and next to 0 elsewhere
+    nearness: FloatArray = np.divide(squared.min(axis=0), squared, out=squared)
+    return np.maximum(nearness, 1e-150, out=nearness)
+
+
+def _odds(nearness: FloatArray, m: float) -> FloatArray:
+    """Each membership over the point's greatest."""
+    logs: FloatArray = np.log(nearness)
+    logs *= 1 / (m - 1)
+    return np.exp(np.maximum(logs, _LEAST_LOG, out=logs), out=logs)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
-from energy_repset.kernels.centres import cluster_means, mean_mixture, squared_errors
+from energy_repset.kernels.centres import cluster_means, mean_mixture, squared_errors, squared_gaps
 from energy_repset.kernels.distances import squared_distances, squared_norms
 from energy_repset.kernels.pairs import PairSummary, summarise_pairs
 
@@ -76,7 +76,7 @@ class Clusters:
 
     def davies_bouldin(self) -> float:
         """The mean over clusters of the worst (spread + other's spread) / distance of means."""
-        if not self.is_defined or not (gaps := _squared_gaps(self.means)).all():
+        if not self.is_defined or not (gaps := squared_gaps(self.means)).all():
             return np.nan
         spreads = np.bincount(self.labels, np.sqrt(self.errors)) / self.sizes
         return float(((spreads + spreads[:, None]) / np.sqrt(gaps)).max(axis=1).mean())
@@ -89,7 +89,7 @@ class Clusters:
         if not self.is_defined:
             return np.nan
         if shares is None:
-            return _ratio(self.errors.mean(), _squared_gaps(self.means).min())
+            return _ratio(self.errors.mean(), squared_gaps(self.means).min())
         pull = shares[:, np.flatnonzero(shares.sum(axis=0))]
         pull.data **= m
         centres = mean_mixture(pull, np.ones(self.n)) @ self.points
@@ -97,7 +97,7 @@ class Clusters:
             np.vdot(pull[rows].toarray(), squared_distances(self.points[rows], centres))
             for rows in row_chunks(self.n, len(centres))
         )
-        return _ratio(scatter / self.n, _squared_gaps(centres).min())
+        return _ratio(scatter / self.n, squared_gaps(centres).min())
 
 
 def stratified_sample(labels: IntArray, size: int, rng: np.random.Generator) -> IntArray:
@@ -110,13 +110,6 @@ def stratified_sample(labels: IntArray, size: int, rng: np.random.Generator) -> 
     order = shuffled[np.argsort(labels[shuffled], kind="stable")]
     rank = np.arange(n) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return np.sort(order[rank < np.repeat(quotas, sizes)])
-
-
-def _squared_gaps(centres: FloatArray) -> FloatArray:
-    """Squared distances between centres, infinite from each to itself."""
-    gaps = np.array([squared_norms(centres - centre) for centre in centres])
-    np.fill_diagonal(gaps, np.inf)
-    return gaps
 
 
 def _ratio(numerator: float, denominator: float) -> float:

@@ -25,6 +25,13 @@ def test_a_low_fuzzifier_and_a_zero_distance_stay_finite():
     assert shares == pytest.approx(np.array([[1, 1, 0.5], [0, 0, 0.5]]))
 
 
+def test_single_precision_on_large_data_changes_little():
+    points = np.random.default_rng(0).normal(size=(11_000, 96)).cumsum(axis=1) + 1e4
+    cloud = Cloud(points, np.ones(11_000))
+    single, double = (fuzzy_c_means(cloud, points[:4], 1.3, 5, tol).centres for tol in (0, 1e-12))
+    assert 0 < np.abs(single - double).max() < 1e-4
+
+
 def test_mass_acts_as_copies():
     rng = np.random.default_rng(0)
     points, copies = rng.normal(size=(30, 2)), rng.integers(0, 4, 30)

@@ -61,10 +61,15 @@ def distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     return codes, cells.tolist()
 
 
+def sample(column: pd.Series) -> pd.Series:
+    """The filled cells among the first few of a column and a few spread over it."""
+    spread = np.r_[: min(len(column), 9), : len(column) : len(column) // 61 + 1]
+    return column.iloc[spread].dropna()
+
+
 def mostly(pattern: re.Pattern[str], column: pd.Series) -> bool:
     """Whether half of the distinct, filled cells in a sample of the column match."""
-    cells = column.iloc[:: len(column) // 61 + 1]
-    texts = {str(cell) for cell in cells.dropna() if str(cell).strip().lower() not in MISSING}
+    texts = {str(cell) for cell in sample(column) if str(cell).strip().lower() not in MISSING}
     return bool(texts) and 2 * sum(bool(pattern.fullmatch(text)) for text in texts) >= len(texts)
 
 

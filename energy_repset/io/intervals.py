@@ -32,6 +32,9 @@ def interval_starts(
     """
     index = stamps.index
     step = _usual_step(index[filled] if filled.any() else index)
+    if (closing := _closing_midnights(index, step)).any():
+        index = index.where(~closing, index + pd.DateOffset(days=1))
+        stamps = stamps._replace(ends=True)
     ends = stamps.ends if options.stamps is None else options.stamps == "end"
     if stamps.paired:
         ends = False
@@ -70,6 +73,14 @@ def _on_grid(index: pd.DatetimeIndex, filled: np.ndarray, step: pd.Timedelta | N
     if step is not None and filled.any():
         placed[~filled] = (index[~filled] - index[filled.argmax()]) % step == pd.Timedelta(0)
     return placed
+
+
+def _closing_midnights(index: pd.DatetimeIndex, step: pd.Timedelta | None) -> np.ndarray:
+    """Mark 00:00 as meaning 24:00, if it always follows the last step of its own date."""
+    closing = np.zeros(len(index), dtype=bool)
+    if step is not None and step < pd.Timedelta(hours=12) and index.tz is None:
+        closing[1:] = np.diff(index.values) == step - pd.Timedelta(days=1)
+    return closing & (closing.any() and np.array_equal(closing, index == index.normalize()))
 
 
 def _looks_like_ends(index: pd.DatetimeIndex, step: pd.Timedelta | None) -> bool:

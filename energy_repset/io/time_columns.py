@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from energy_repset.core.errors import DataError, listing
-from energy_repset.io.cells import NUMERIC, STAMP, TIME_NAME, TIME_OF_DAY, is_text, mostly
+from energy_repset.io.cells import NUMERIC, STAMP, TIME_NAME, TIME_OF_DAY, is_text, mostly, sample
 from energy_repset.io.numbers import to_floats
 from energy_repset.io.stamps import Stamps, add_clock, ends_intervals, from_numbers, parse_stamps
 from energy_repset.io.zones import localize, zone_in_name
@@ -114,12 +114,13 @@ def stack_clock_columns(table: pd.DataFrame) -> pd.DataFrame:
     return table.melt(labels, clocks, "time of day", "reading", ignore_index=False)
 
 
-def _rank(column: pd.Series) -> tuple[bool, bool, bool, bool]:
-    """Prefer stamps to dates, starts to ends, and a stated zone to local time."""
-    name = str(column.name)
-    has_clock = any(re.search(r":(?!00(:00)?$)|[1-9]0?:", str(cell)) for cell in column.iloc[:99])
+def _rank(column: pd.Series) -> tuple[bool, ...]:
+    """Prefer what varies, stamps to dates, starts to ends, and a stated zone to local time."""
+    name, cells = str(column.name), set(map(str, sample(column)))
+    has_clock = any(re.search(r":(?!00(:00)?$)|[1-9]0?:", cell) for cell in cells)
     has_zone = getattr(column.dtype, "tz", None) or zone_in_name(name)
-    return not has_clock, bool(_END.search(name)), not has_zone, bool(_LOCAL.search(name))
+    is_end, is_local = bool(_END.search(name)), bool(_LOCAL.search(name))
+    return len(cells) == 1, not has_clock, is_end, not has_zone, is_local
 
 
 def _read(column: pd.Series, dayfirst: bool | None, tz: dt.tzinfo | None) -> Stamps:

@@ -117,6 +117,8 @@ def test_date_spellings(read, spelling):
         {"Date": INDEX.date, "Hour": INDEX.hour},
         {"Date": INDEX.date, "Hour": INDEX.hour + 1},
         {"Year": 2023, "Month": 1, "Day": INDEX.day, "Period": INDEX.hour + 1},
+        {"Date": INDEX.date, "Clock": (INDEX + pd.Timedelta("1h")).time},
+        {"Exported": "2024-05-01 09:30", "Stamp": INDEX},
         {"Date": INDEX.date, "Stamp": INDEX},
         {"Year": 2023, "Month": 1, "Day": INDEX.day, "Hour": INDEX.hour, "Minute": 0},
         {"End": INDEX + pd.Timedelta("1h"), "Start": INDEX},

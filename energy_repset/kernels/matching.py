@@ -74,6 +74,11 @@ class Matcher:
         weights: FloatArray = floor + spare * blend[0]
         return weights
 
+    def error(self, members: IntArray, weights: FloatArray) -> float:
+        """The objective for a subset and its weights."""
+        gap = weights @ self.points[members]
+        return float(gap @ gap + self.ridge * weights @ weights)
+
     def _gram_row(self, point: int) -> FloatArray:
         row: FloatArray = self.points @ self.points[point]
         row[point] += self.ridge

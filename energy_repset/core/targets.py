@@ -1,0 +1,46 @@
+"""The mean features that k weighted representatives should reproduce."""
+
+import numpy as np
+
+from energy_repset.core.context import ProblemContext
+from energy_repset.core.errors import LimitError
+from energy_repset.core.features import Features
+from energy_repset.kernels.arrays import FloatArray, IntArray
+from energy_repset.kernels.matching import Matcher
+
+MOST_LINKS = 10_000_000
+_RIDGE = 1e-3  # of the total variance, for features that name none
+_MARGIN_K, _CARRY_K = 12, 24
+
+
+def check_size(context: ProblemContext, k: int, owner: str) -> None:
+    """Refuse a job whose dense items x k arrays would be too large."""
+    if len(context) * k > MOST_LINKS:
+        raise LimitError(
+            f"{owner}: {len(context):,} {context.noun}s x k={k} is beyond its limit of "
+            f'{MOST_LINKS:,}. Lower k, choose longer periods, or use method="kmedoids".'
+        )
+
+
+def matcher_for(
+    context: ProblemContext, features: Features, k: int, points: FloatArray, items: IntArray
+) -> Matcher:
+    """A matcher of `points` to the mass-weighted mean of all items' features.
+
+    Planning features shift that mean in two ways. Their `margin` adds a shortage of energy, which
+    shrinks as 1 / sqrt(k) with the error that it guards against. Their `carry` is what batteries
+    gain between periods, and is asked for as k grows large enough to afford it.
+
+    Args:
+        context: The items.
+        features: Their features.
+        k: The number of representatives.
+        points: The features of each possible representative.
+        items: The item behind each, whose own mass is its least weight.
+    """
+    fitted, shares = features.fitted, context.mass / context.mass.sum()
+    mean = shares @ features.values
+    ridge = fitted.get("ridge") or _RIDGE * features.values.var(axis=0).sum() or 1.0
+    shift = fitted.get("margin", 0) * np.sqrt(_MARGIN_K / k)
+    shift = shift + fitted.get("carry", 0) * min(k / _CARRY_K, 1)
+    return Matcher(points - (mean + shift), shares[items], ridge)

@@ -1,0 +1,204 @@
+"""Plausible plans for a power system: what a planner might build, under many sets of costs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from energy_repset.core.context import ProblemContext, match_columns
+from energy_repset.core.roles import Roles
+from energy_repset.core.slicer import HOUR
+from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
+from energy_repset.kernels.screening import screen
+
+BATTERY_ENERGY, BATTERY_POWER, FUEL = "battery_energy", "battery_power", "fuel"
+
+# Round screening costs in EUR per MWh: of the best sites, of a daily battery cycle, and of fuel.
+_SITE_COST, _BATTERY_COST, _FUEL_COSTS = 40.0, 35.0, (50.0, 500.0)
+# Standard deviations of logarithms.
+_KIND_SPREAD, _SITE_SPREAD, _BATTERY_SPREAD, _GIVEN_SPREAD = 0.4, 0.12, 0.4, 0.1
+_SITE_STEP, _BATTERY_STEP = 0.15, 0.25
+_BATTERY_HOURS = (3.0, 6.0)
+_LEAST_BATTERY = 0.3  # hours of mean demand
+_DARK_SHARE = 0.35  # a site without output for longer than this is solar
+_SYSTEM_PLANS, _REGION_PLANS, _MOST_REGIONS = 48, 12, 128
+_REGION_WEIGHT = 0.25
+_SCREENED_DAYS, _SCREENED_HOURS = 732, 3
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """Demand and supply on a common scale, in steps of about an hour or more.
+
+    Attributes:
+        profiles: Columns x periods x steps: demand, in shares of its mean total, and then supply,
+            each of mean 1.
+        step_hours: The length of a step.
+    """
+
+    profiles: FloatArray
+    step_hours: float
+
+    @classmethod
+    def of(cls, context: ProblemContext, columns: IntArray, units: FloatArray) -> Self:
+        """The given columns of a series, each divided by its unit."""
+        assert context.calendar is not None
+        (n, slots, width), hours = context.profiles.shape, context.calendar.step / HOUR
+        merged = _divisor(slots, 1 / hours)
+        profiles = np.empty((len(columns), n, slots // merged), dtype=np.float32)
+        for rows in row_chunks(n, slots * width):
+            block = np.moveaxis(context.profiles[rows], 2, 0)[columns]
+            profiles[:, rows] = _coarse(block, merged) / units[:, None, None]
+        return cls(profiles, hours * merged)
+
+    def days(self) -> FloatArray:
+        """Columns x days x steps, whatever the periods are."""
+        series = self.profiles.reshape(len(self.profiles), -1)
+        steps = min(round(24 / self.step_hours), series.shape[1])
+        return series[:, : series.shape[1] // steps * steps].reshape(len(series), -1, steps)
+
+
+@dataclass(frozen=True, eq=False)
+class Plans:
+    """Plans in pairs: plan i and plan i + half lie on either side of one screened plan.
+
+    Attributes:
+        net: Plans x columns, the factors that turn a system's profiles into net load.
+        energy: The battery's size, in hours of mean demand.
+        power: Its power, as a multiple of mean demand.
+        weight: How much each plan counts. The squares of the whole system's plans sum to 1.
+    """
+
+    net: FloatArray
+    energy: FloatArray
+    power: FloatArray
+    weight: FloatArray
+
+
+def draw_plans(
+    system: System,
+    roles: Roles,
+    units: FloatArray,
+    capacities: Mapping[str, float],
+    costs: Mapping[str, float],
+    rng: np.random.Generator,
+) -> Plans:
+    """Screen a plan for each draw of costs, for the whole system and for each region alone.
+
+    Args:
+        system: The profiles.
+        roles: The names of their columns, in order.
+        units: What each column was divided by.
+        capacities: As for `PlanningFeatureEngineer`.
+        costs: As for `PlanningFeatureEngineer`.
+        rng: Draws costs and steps.
+    """
+    days, loads = system.days(), len(roles.demand)
+    served, allowed = _scopes(roles, days[:loads].mean(axis=(1, 2), dtype=float))
+    count, is_whole = len(served), np.arange(len(served)) < _SYSTEM_PLANS
+    supply, means = days[loads:], units[loads:]
+    peaks = supply.max(axis=(1, 2)).astype(float)
+    is_solar = np.array([np.mean(site <= 0.01 * site.max()) > _DARK_SHARE for site in supply], bool)
+
+    # From here on the battery is a last column beside the sites, with its size in days.
+    names, yields = [*roles.supply, BATTERY_ENERGY], np.append(means, 1 / 24)
+    per_energy = _by_name(costs, names) / (8760 * yields)
+    fuels = np.array([costs[FUEL] / 1.2, costs[FUEL] * 1.2] if FUEL in costs else _FUEL_COSTS)
+    prices = _draw_costs(peaks, is_solar, per_energy, count, rng)
+    prices /= log_uniform(*fuels, count, rng)[:, None]
+
+    peers = allowed @ (is_solar[:, None] == is_solar).astype(float)
+    start = np.column_stack([0.5 * allowed / np.maximum(peers, 1), np.full(count, 0.1)])
+    given = _by_name(capacities, names) * yields / units[0]
+    is_given = is_whole[:, None] & ~np.isnan(given)
+    start[is_given] = (given * np.exp(_GIVEN_SPREAD * rng.normal(size=start.shape)))[is_given]
+    prices[is_given] = np.nan
+
+    sample = days[
+        :, np.linspace(0, days.shape[1] - 1, min(days.shape[1], _SCREENED_DAYS), dtype=int)
+    ]
+    sample = _coarse(sample, _divisor(days.shape[2], _SCREENED_HOURS / system.step_hours))
+    sample = np.ascontiguousarray(sample.swapaxes(1, 2))
+    demand = np.tensordot(served.astype(sample.dtype), sample[:loads], 1)
+    built = screen(demand, sample[loads:], start, prices)
+    built[:, -1] = 24 * built[:, -1] + _LEAST_BATTERY
+
+    hours = log_uniform(*_BATTERY_HOURS, count, rng)
+    if capacities.get(BATTERY_POWER) and capacities.get(BATTERY_ENERGY):
+        hours[is_whole] = capacities[BATTERY_ENERGY] / capacities[BATTERY_POWER]
+    step = np.exp(
+        rng.normal(size=built.shape) * np.append([_SITE_STEP] * len(peaks), _BATTERY_STEP)
+    )
+    built = np.vstack([built * step, built / step])
+    weight = np.where(is_whole, 1 / is_whole.sum(), _REGION_WEIGHT / max((~is_whole).sum(), 1))
+    return Plans(
+        net=np.hstack([np.tile(served, (2, 1)), -built[:, :-1]]),
+        energy=built[:, -1],
+        power=built[:, -1] / np.tile(hours, 2),
+        weight=np.tile(np.sqrt(weight / 2), 2),
+    )
+
+
+def log_uniform(low: float, high: float, count: int, rng: np.random.Generator) -> FloatArray:
+    """Numbers spread evenly in logarithm between two bounds, in random order."""
+    return low * (high / low) ** ((rng.permutation(count) + 0.5) / count)
+
+
+def _log_normal(spread: float, count: int, rng: np.random.Generator) -> FloatArray:
+    normal = NormalDist(0, spread)
+    return np.exp([normal.inv_cdf((rank + 0.5) / count) for rank in rng.permutation(count)])
+
+
+def _draw_costs(
+    peaks: FloatArray, is_solar: FloatArray, given: FloatArray, count: int, rng: np.random.Generator
+) -> FloatArray:
+    """Draws x (sites + 1) costs per unit of energy; around the given ones where those are not NaN.
+
+    Sites of one kind cost the same per unit of peak output, so that units do not matter.
+    """
+    costs = np.empty((count, len(given)))
+    for kind in (is_solar, ~is_solar):
+        relative = peaks[kind] / peaks[kind].min(initial=np.inf)
+        costs[:, :-1][:, kind] = np.outer(
+            _log_normal(_KIND_SPREAD, count, rng), _SITE_COST * relative
+        )
+    costs[:, -1] = _BATTERY_COST * _log_normal(_BATTERY_SPREAD, count, rng)
+    noise = np.exp(_SITE_SPREAD * rng.normal(size=costs.shape))
+    return np.where(np.isnan(given), costs, given) * noise
+
+
+def _scopes(roles: Roles, means: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """For each plan, the factors on the demand columns that it serves, and its sites."""
+    served, allowed = (
+        np.ones((_SYSTEM_PLANS, len(means))),
+        np.ones((_SYSTEM_PLANS, len(roles.supply))),
+    )
+    largest = np.argsort(-means, kind="stable")[: min(np.count_nonzero(means > 0), _MOST_REGIONS)]
+    if len(largest) < 2:
+        return served, allowed
+    regions = np.resize(largest, max(len(largest), _REGION_PLANS))
+    sites = roles.regions()
+    local = [np.isin(roles.supply, sites[roles.demand[region]]) for region in regions]
+    alone = np.eye(len(means))[regions] / means[regions, None]
+    return np.vstack([served, alone]), np.vstack([allowed, local])
+
+
+def _by_name(values: Mapping[str, float], names: Sequence[str]) -> FloatArray:
+    """The value for each name, by name or pattern; NaN where there is none."""
+    found = np.full(len(names), np.nan)
+    for key, value in values.items():
+        if key not in (FUEL, BATTERY_POWER):
+            found[match_columns(pd.Index(names), key)] = value
+    return found
+
+
+def _divisor(number: int, most: float) -> int:
+    return max(d for d in range(1, max(int(most + 1e-9), 1) + 1) if number % d == 0)
+
+
+def _coarse(values: FloatArray, merged: int) -> FloatArray:
+    """The means of each `merged` neighbours along the last axis."""
+    return sum(values[..., offset::merged] for offset in range(merged)) / merged

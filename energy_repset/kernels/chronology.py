@@ -1,0 +1,83 @@
+"""An assignment with given weights that follows a series and its running sum."""
+
+import numpy as np
+
+from energy_repset.kernels.arrays import FloatArray, IntArray
+from energy_repset.kernels.distances import squared_distances
+from energy_repset.kernels.progress import progress
+from energy_repset.kernels.transport import transport
+
+_ROUNDS = 100
+_MEMORY = 0.03  # the weight of the running sum's error against each item's own
+_LONGEST_CYCLE = 1000  # items; slower cycles count no more than this one, or ADMM would crawl
+_STIFFNESS = 10.0
+_RELAXATION = 1.6
+_DUST = 1e-9
+
+
+def follow(
+    points: FloatArray, mass: FloatArray, members: IntArray, weights: FloatArray
+) -> FloatArray:
+    """Blend the members so that each item, and the running sum over items, is met closely.
+
+    With E the mass-weighted error of each item's blend, less its mean, this minimises
+    |E|^2 + memory |cumsum(E)|^2 by ADMM. The running sum is cyclic, so a Fourier transform over
+    items and an eigendecomposition over members make each round's linear system diagonal.
+
+    Args:
+        points: Items x features, in time order.
+        mass: (items,) Positive.
+        members: (k,) The positions of the representatives. Each stands for itself alone.
+        weights: (k,) Their shares of the total mass, each at least its own.
+
+    Returns:
+        Shares, items x k. Rows sum to 1, and `mass @ shares` is proportional to `weights`.
+    """
+    n, mass = len(points), mass / mass.mean()
+    target = (points - mass @ points / n) * mass[:, None]
+    size = np.square(target).sum() / n or 1.0
+    corners = points[members] - weights @ points[members]
+    strength, axes = np.linalg.eigh(corners @ corners.T / size)
+    frequency = np.maximum(np.fft.rfftfreq(n), 1 / _LONGEST_CYCLE)
+    emphasis = 1 + _MEMORY / np.square(2 * np.sin(np.pi * frequency))[:, None]
+    pull = emphasis * np.fft.rfft(target @ (corners.T @ axes) / size, axis=0)
+    divisor = emphasis * strength + _STIFFNESS
+
+    flow, debt = np.outer(mass, weights), np.zeros((n, len(members)))
+    for _ in progress(range(_ROUNDS), "Assigning"):
+        spectrum = (pull + _STIFFNESS * np.fft.rfft((flow - debt) @ axes, axis=0)) / divisor
+        spectrum[0] = n * weights @ axes
+        ideal = np.fft.irfft(spectrum, n, axis=0) @ axes.T
+        wanted = debt + _RELAXATION * ideal + (1 - _RELAXATION) * flow
+        flow = _onto_simplex(wanted, mass)
+        flow[members] = np.diag(mass[members])
+        debt = wanted - flow
+
+    others = np.delete(np.arange(n), members)
+    totals = np.maximum(n * weights - mass[members], 0)
+    flow[others] = _settle(flow[others], mass[others], totals, points[others], points[members])
+    shares: FloatArray = flow / flow.sum(axis=1, keepdims=True)
+    return shares
+
+
+def _onto_simplex(rows: FloatArray, sums: FloatArray) -> FloatArray:
+    """The nearest non-negative rows with the given sums."""
+    width = rows.shape[1]
+    running_mean = np.tri(width)[:, ::-1] / np.arange(1, width + 1)[:, None]
+    cuts = running_mean @ np.sort(rows, axis=1).T - sums / np.arange(1, width + 1)[:, None]
+    return np.maximum(rows - cuts.max(axis=0)[:, None], 0)  # type: ignore[no-any-return]
+
+
+def _settle(
+    flow: FloatArray, mass: FloatArray, totals: FloatArray, points: FloatArray, corners: FloatArray
+) -> FloatArray:
+    """Make the column sums exact: trim the full columns and move what is freed the least way."""
+    flow = flow * np.minimum(totals / np.maximum(flow.sum(axis=0), _DUST), 1)
+    freed, lack = mass - flow.sum(axis=1), totals - flow.sum(axis=0)
+    rows, columns = np.flatnonzero(freed > _DUST * mass), np.flatnonzero(lack > _DUST)
+    if len(rows) and len(columns):
+        cost = squared_distances(points[rows], corners[columns])
+        flow[np.ix_(rows, columns)] += freed[rows, None] * transport(
+            cost, freed[rows], lack[columns]
+        )
+    return flow

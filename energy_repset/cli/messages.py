@@ -8,6 +8,7 @@ _FLAGS = {
     "dayfirst=True": "--day-first",
     "dayfirst=False": "--month-first",
     "Widen ks": "Raise --max-k",
+    "linked=False": "--unlinked",
     "overwrite=True": "--overwrite",
     "positive_only=True": "--positive-only",
 }

@@ -1,5 +1,7 @@
 """The folder that a command writes: checked before the work, and filled only if all goes well."""
 
+import functools
+import inspect
 import os
 import tempfile
 from collections.abc import Callable
@@ -30,12 +32,19 @@ class Export:
         list[str] | None, option("pypsa, calliope, oemof, tulipa or genx.", "TARGET...")
     ] = None
     horizon: Annotated[str | None, option("The time that exports cover.", "year|data|HOURS")] = None
+    unlinked: Annotated[
+        bool, option("No seasonal storage, for tulipa and genx.", None, "--unlinked")
+    ] = False
 
     def writers(self) -> dict[str, Callable[..., Any]]:
         """The writer of each subfolder."""
         for name in set(self.export or ()) - set(rep.export.TARGETS):
             raise ConfigError(f"--export {name} is unknown. {suggest(name, rep.export.TARGETS)}")
-        return {name: rep.export.TARGETS[name] for name in self.export or () if name != "tables"}
+        writers = {name: rep.export.TARGETS[name] for name in self.export or () if name != "tables"}
+        for name, writer in writers.items():
+            if self.unlinked and "linked" in inspect.signature(writer).parameters:
+                writers[name] = functools.partial(writer, linked=False)
+        return writers
 
     def span(self) -> Any:
         """The horizon as the writers take it."""

@@ -46,7 +46,8 @@ class Routes:
         shares.eliminate_zeros()
         bounds, widths = calendar.bounds, np.diff(shares.indptr)
         number: dict[bytes, int] = {}
-        legs, route_of = [], np.empty(shares.nnz, dtype=np.intp)
+        legs: list[tuple[IntArray, FloatArray]] = []
+        route_of = np.empty(shares.nnz, dtype=np.intp)
         for rank in range(widths.max()):  # the step map of each period's first part, second, ...
             entries = shares.indptr[:-1] + np.minimum(rank, widths - 1)
             parts = one_hot(shares.indices[entries], shares.shape[1])

@@ -6,27 +6,29 @@ from scipy import sparse
 from energy_repset.core.choice import Choice
 from energy_repset.core.config import component
 from energy_repset.core.context import ProblemContext
-from energy_repset.core.errors import SolverError
 from energy_repset.core.features import Features
-from energy_repset.kernels.arrays import FloatArray, IntArray
+from energy_repset.kernels.arrays import TIE, FloatArray, IntArray
 from energy_repset.kernels.distances import squared_distances
 from energy_repset.kernels.transport import transport
 
 _FORTNIGHT = 336  # hours
-_NODES = 200  # of branch and bound; unlike a time limit, it gives the same answer everywhere
-_TIE_BREAK = 1e-4  # the cost of moving a count by one, against a mean item's total of one column
+_METERS_AT_ONCE = 1024
+_TIE_BREAK = 1e-6  # the cost of moving a count by one, against a mean item's total of one column
+_MOST_STARTS, _WORK = 200, 20_000_000
 
 
 @component
 class RoundedRepresentationModel:
     r"""Assigns each item wholly to one representative, and each representative to itself.
 
-    The fractional counts $n_j$ are rounded up or down to the $c_j \ge 1$ that add up to the number
-    of items and minimise $\sum_v |\sum_j (c_j - n_j) x_{jv}|$, where $x_{jv}$ is the mean of column
-    $v$ in representative $j$ over its mean magnitude in the data. Counts go further down only to
-    make room for those below 1. Periods are then dealt out so that each representative's running
-    count follows the blend's, which keeps the seasons that a store sees. Within a fortnight, and
-    among meters, items go where they are nearest and had their largest shares.
+    The fractional counts $n_j$ are rounded up or down to $c_j \ge 1$ that add up to the number of
+    items. Counts go further down only to make room for those below 1. A swap search from many
+    starts minimises $\sum_v (\sum_j (c_j - n_j) x_{jv})^2$, where $x_{jv}$ is the mean of column
+    $v$ in representative $j$ over its mean magnitude in the data.
+
+    Items are then dealt out so that each representative's running count follows the blend's,
+    which keeps the seasons that a store sees. Within a fortnight, or a batch of meters, they go
+    where they are nearest and had their largest shares.
 
     The diagnostic `rounding_error` is the largest shift of a column's total, as a share of the
     total of its magnitudes. An assignment that is already whole is left alone.
@@ -48,7 +50,8 @@ class RoundedRepresentationModel:
         if len(others):
             shares, centres = choice.shares[others], choice.locate(features.values)
             turns = _turns(choice.shares, counts, own, own_part)
-            size = n if context.calendar is None else max(2, int(_FORTNIGHT / context.mass.max()))
+            fortnight = max(2, int(_FORTNIGHT / context.mass.max()))
+            size = _METERS_AT_ONCE if context.calendar is None else fortnight
             for block in np.split(np.arange(len(others)), np.arange(size, len(others), size)):
                 parts, demand = np.unique(turns[block], return_counts=True)
                 cost = squared_distances(features.values[others[block]], centres[parts])
@@ -75,34 +78,26 @@ def _own_parts(choice: Choice) -> tuple[IntArray, IntArray]:
 
 def _round_counts(exact: FloatArray, least: IntArray, means: FloatArray) -> IntArray:
     """Whole counts near `exact`, at least `least`, that move the totals `exact @ means` least."""
-    from scipy.optimize import Bounds, LinearConstraint, milp
-
     exact, total, k = exact.round(9), round(exact.sum()), len(exact)
-    low, high = np.maximum(np.floor(exact), least), np.maximum(np.ceil(exact), least)
+    low, high = (np.maximum(way(exact), least).astype(np.intp) for way in (np.floor, np.ceil))
     while low.sum() > total:
         low = np.maximum(low - 1, least)
-    # The variables are the counts, then the size of the shift in each total and each count.
-    effect = np.vstack([means.T, np.eye(k)])
-    sizes, target = np.eye(len(effect)), effect @ exact
-    is_count = np.arange(k + len(effect)) < k
-    found = milp(
-        np.r_[np.zeros(k), np.ones(means.shape[1]), np.full(k, _TIE_BREAK)],
-        constraints=[
-            LinearConstraint(np.hstack([effect, -sizes]), ub=target),
-            LinearConstraint(np.hstack([effect, sizes]), lb=target),
-            LinearConstraint(is_count, total, total),
-        ],
-        integrality=is_count,
-        bounds=Bounds(np.r_[low, np.zeros(len(effect))], np.r_[high, np.full(len(effect), np.inf)]),
-        options={"node_limit": _NODES},
-    )
-    if found.x is None:
-        raise SolverError(
-            f"RoundedRepresentationModel found no whole counts: {found.message} "
-            "Use NearestRepresentationModel."
-        )
-    counts: IntArray = np.rint(found.x[:k]).astype(np.intp)
-    return counts
+    gram = means @ means.T + _TIE_BREAK * np.eye(k)
+    apart = np.diag(gram) + np.diag(gram)[:, None] - 2 * gram
+    room, rng = np.repeat(np.arange(k), high - low), np.random.default_rng(0)
+
+    best, least_error = low, np.inf
+    for _ in range(np.clip(_WORK // k**3, 1, _MOST_STARTS)):
+        counts = low + np.bincount(rng.permutation(room)[: total - low.sum()], minlength=k)
+        while True:  # move one count from a row to a column, as long as that helps
+            slope = 2 * gram @ (counts - exact)
+            change = (apart + slope - slope[:, None]) * np.outer(counts > low, counts < high)
+            if change.min() > -TIE:
+                break
+            counts[list(np.unravel_index(change.argmin(), change.shape))] += (-1, 1)
+        if (error := (counts - exact) @ slope) < least_error - TIE:
+            best, least_error = counts, error
+    return best
 
 
 def _turns(

@@ -32,14 +32,14 @@ def test_any_blend_becomes_whole_and_keeps_its_representatives(
 @pytest.mark.parametrize("seed", range(5))
 def test_no_other_rounding_keeps_the_totals_better(days, seed):
     rng = np.random.default_rng(seed)
-    items, shares = np.sort(rng.choice(len(days), 7, False)), rng.dirichlet([1] * 7, len(days))
+    items, shares = np.sort(rng.choice(len(days), 12, False)), rng.dirichlet([1] * 12, len(days))
     exact, means = shares.sum(axis=0), days.profiles[items].mean(axis=1) / days.values.mean(axis=0)
-    options = np.floor(exact) + list(itertools.product([0, 1], repeat=7))
-    best = np.abs((options[options.sum(axis=1) == len(days)] - exact) @ means).sum(axis=1).min()
+    options = np.floor(exact) + list(itertools.product([0, 1], repeat=12))
+    best = np.square((options[options.sum(axis=1) == len(days)] - exact) @ means).sum(axis=1).min()
 
     whole = round_choice(days, rep.Choice(items, shares))
     shift = np.abs((whole.shares.sum(axis=0) - exact) @ means)
-    assert shift.sum() == pytest.approx(best, abs=1e-3)
+    assert shift @ shift == pytest.approx(best, abs=1e-5)
     assert whole.diagnostics["rounding_error"] == pytest.approx(shift.max() / len(days))
 
 

@@ -12,6 +12,7 @@ A component may refuse a case by raising `ConfigError` from its `check(context)`
 import copy
 import json
 import random
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -21,7 +22,7 @@ import pandas as pd
 
 from energy_repset import plugins
 from energy_repset.core.context import ProblemContext
-from energy_repset.core.errors import ConfigError
+from energy_repset.core.errors import ConfigError, RepSetWarning
 from energy_repset.core.protocols import (
     Explainer,
     FeatureEngineer,
@@ -142,7 +143,8 @@ def _check(kind: str, component: Any, own: Callable[[RepSetResult], None], **slo
             continue
         accepted += 1
         try:
-            own(_checked_run(workflow, twin, component, context))
+            with warnings.catch_warnings(action="ignore", category=RepSetWarning):
+                own(_checked_run(workflow, twin, component, context))
         except Exception as error:
             raise AssertionError(f"{name} fails on {case}: {error}") from error
     _expect(accepted, f"{name} refuses every case")

@@ -61,6 +61,8 @@ def built_in():
         options = {"k": 3} if kind == "search_algorithms" else {}
         if name == "joined":
             options["engineers"] = [rep.PCAFeatureEngineer(2), rep.StandardStatsFeatureEngineer()]
+        if name == "combinatorial":
+            options |= {"objective_set": rep.ObjectiveSet("wasserstein"), "max_candidates": 100}
         if name == "clustering":
             from sklearn.cluster import AgglomerativeClustering
 

@@ -33,6 +33,7 @@ def contexts(make_series):
     }
 
 
+@pytest.mark.filterwarnings("ignore::energy_repset.RepSetWarning")  # 3 periods meet few totals
 @pytest.mark.parametrize("unit", ["day", "week", "month"])
 @pytest.mark.parametrize("search", names("search_algorithms"))
 def test_every_combination_runs(contexts, built_in, unit, search):

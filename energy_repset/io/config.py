@@ -11,6 +11,7 @@ import numpy as np
 from energy_repset import plugins
 from energy_repset.core.errors import ConfigError, warn
 from energy_repset.objectives.objective_set import ObjectiveSet
+from energy_repset.search.ledger import Objectives
 from energy_repset.workflow import Workflow
 
 VERSION = 1
@@ -152,8 +153,7 @@ def from_config(config: Any, lenient: bool = False, altered: bool = False) -> Wo
 
 def holds_objectives(hint: Any) -> bool:
     """Whether an annotation asks for an `ObjectiveSet`, by class or by protocol."""
-    is_protocol = getattr(hint, "_is_protocol", False) and hasattr(hint, "evaluate")
-    return hint is ObjectiveSet or is_protocol or any(map(holds_objectives, typing.get_args(hint)))
+    return _mentions(hint, ObjectiveSet, Objectives)
 
 
 def _hints(cls: type) -> dict[str, Any]:

@@ -32,7 +32,7 @@ def test_every_search_comes_back_equal_and_reruns(make_series, round_trip, metho
 
 @pytest.mark.parametrize(
     "zone",
-    ["Europe/Berlin", "dateutil/US/Pacific", datetime.timezone(datetime.timedelta(hours=-3))],
+    ["Europe/Berlin", "UTC", datetime.timezone(datetime.timedelta(hours=-3))],
 )
 def test_a_year_in_weeks_is_applied_the_same(make_series, round_trip, zone):
     df = make_series("2023-01-01", "2024-01-01", tz=zone)

@@ -33,6 +33,8 @@ plugins:
       handlers:
         python:
           options:
+            extensions:
+              - docs/hooks/components.py
             heading_level: 3
             members_order: source
             merge_init_into_class: true

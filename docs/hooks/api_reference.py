@@ -5,6 +5,10 @@ import inspect
 from mkdocs.structure.files import File
 
 import energy_repset
+from energy_repset.io.options import ReadOptions
+from energy_repset.objectives.fidelity import FIDELITY
+from energy_repset.objectives.validity import VALIDITY
+from energy_repset.studies.k_choice import KChoice
 
 SECTIONS = {
     "api": "Selecting",
@@ -22,6 +26,9 @@ SECTIONS = {
 }
 """The heading for the names from each part of the package, in the order of the page."""
 
+DEEPER = [KChoice, ReadOptions, *map(type, (FIDELITY | VALIDITY).values())]
+"""Classes that users meet, and import from their own modules."""
+
 
 def on_files(files, config):
     files.append(File.generated(config, "reference/api.md", content=reference()))
@@ -36,7 +43,11 @@ def reference():
             modules.append(module_entry(member))
         else:
             sections[member.__module__.split(".")[1]].append(f"::: energy_repset.{name}")
-    blocks = ["# API", "Every name here is an attribute of `energy_repset`."]
+    for cls in DEEPER:
+        entry = f"::: {cls.__module__}.{cls.__name__}\n    options: {{show_root_full_path: true}}"
+        if cls.__name__ not in energy_repset.__all__:
+            sections[cls.__module__.split(".")[1]].append(entry)
+    blocks = ["# API", "A name without a module is an attribute of `energy_repset`."]
     for part, entries in sections.items():
         blocks += [f"## {SECTIONS[part]}", *entries]
     return "\n\n".join(blocks + modules)

@@ -132,11 +132,7 @@ def weights(result: RepSetResult) -> Figure:
     """The share of all hours, or of all meters, that each representative stands for."""
     shares, names, context = result.weights.to_numpy(), numbered(result), result.context
     whole = "meters" if context.calendar is None else "hours"
-    counts = shares * len(context)
-    labels = [
-        f"{share:.1%} ({count:,.{0 if count >= 100 else 1}f} {context.noun}s)".replace(".0 ", " ")
-        for share, count in zip(shares, counts, strict=True)
-    ]
+    labels = [f"{share:.1%} ({_counted(share * len(context), context.noun)})" for share in shares]
     bars: style.Trace = {
         **{"type": "bar", "hoverinfo": "text"},
         "marker": {"color": [style.colour(i) for i in range(len(names))], "line": {"width": 0}},
@@ -152,3 +148,8 @@ def weights(result: RepSetResult) -> Figure:
     bars |= {"text": labels, "textposition": "outside", "cliponaxis": False}
     across, down = {**percent, "range": [0, 1.25 * shares.max()]}, style.rows_axis(names)
     return style.figure(title, note, [bars], 24 * len(names), xaxis=across, yaxis=down)
+
+
+def _counted(count: float, noun: str) -> str:
+    number = f"{count:,.0f}" if count >= 100 else f"{round(count, 1):g}"
+    return f"{number} {noun}{'' if number == '1' else 's'}"

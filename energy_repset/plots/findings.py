@@ -47,13 +47,13 @@ CHECKS = (
         "Duration curve",
         0.05,
         "its curve is off by {size} of its range (root mean square)",
-        "Raise k, or choose by DurationCurveSearch.",
+        "Raise k. If single curves matter most, use DurationCurveSearch.",
     ),
     Check(
         "Seasons",
         0.05,
         "its running sum, as a seasonal store sees it, drifts by up to {size} of its total",
-        "With seasonal storage, raise k or use the planning method.",
+        "This matters only with seasonal storage. Then raise k.",
     ),
 )
 

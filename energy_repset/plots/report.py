@@ -14,10 +14,12 @@ from energy_repset.core.errors import require
 from energy_repset.core.result import RepSetResult
 from energy_repset.explain.axis_aligned import AxisAlignedTreeExplainer
 from energy_repset.io.atomic import PathLike, writing
+from energy_repset.objectives.durations import NetLoadError
 from energy_repset.objectives.validity import Silhouette
 from energy_repset.plots import style
 from energy_repset.plots.findings import column_errors, findings
 from energy_repset.plots.naming import item_name
+from energy_repset.search.planning import PlanningSearch
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -47,12 +49,12 @@ def write_report(result: RepSetResult, path: PathLike, overwrite: bool = False) 
     )
     pages.filters |= {"number": _number, "percent": _percent, "name": item_name, "draw": _draw}
     pages.globals |= {"plots": plots, "colour": style.colour, "ink_on": style.ink_on}
+    pages.tests["finite"] = math.isfinite
     with writing(path, overwrite) as draft:
         if result.context.calendar is None:
             template, facts = "meters.html", _group_facts(result)
         else:
-            errors = column_errors(result)
-            template, facts = "periods.html", {"errors": errors, "findings": findings(errors)}
+            template, facts = "periods.html", _period_facts(result)
         page = pages.get_template(template).render(
             result=result,
             context=result.context,
@@ -64,6 +66,16 @@ def write_report(result: RepSetResult, path: PathLike, overwrite: bool = False) 
         )
         draft.write_text(page, encoding="utf-8")
     return Path(path)
+
+
+def _period_facts(result: RepSetResult) -> dict[str, Any]:
+    errors, search = column_errors(result), getattr(result.workflow, "search_algorithm", None)
+    return {
+        "errors": errors,
+        "findings": findings(errors),
+        "net_load": NetLoadError().score(result),
+        "is_for_planning": isinstance(search, PlanningSearch),
+    }
 
 
 def _group_facts(result: RepSetResult) -> dict[str, Any]:

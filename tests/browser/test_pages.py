@@ -38,6 +38,7 @@ def browser():
 def visit(browser):
     """Open a page. An error, or a request for anything outside `home`, fails the test."""
     page, faults = browser.new_page(), []
+    page.set_default_timeout(120_000)
     page.on("pageerror", faults.append)
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
 

@@ -1,7 +1,6 @@
 """The folder that a command writes: checked before the work, and filled only if all goes well."""
 
 import functools
-import inspect
 import os
 import tempfile
 from collections.abc import Callable
@@ -41,9 +40,8 @@ class Export:
         for name in set(self.export or ()) - set(rep.export.TARGETS):
             raise ConfigError(f"--export {name} is unknown. {suggest(name, rep.export.TARGETS)}")
         writers = {name: rep.export.TARGETS[name] for name in self.export or () if name != "tables"}
-        for name, writer in writers.items():
-            if self.unlinked and "linked" in inspect.signature(writer).parameters:
-                writers[name] = functools.partial(writer, linked=False)
+        for name in writers.keys() & {"tulipa", "genx"}:
+            writers[name] = functools.partial(writers[name], linked=not self.unlinked)
         return writers
 
     def span(self) -> Any:

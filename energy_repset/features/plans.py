@@ -17,12 +17,12 @@ from energy_repset.kernels.screening import screen
 BATTERY_ENERGY, BATTERY_POWER, FUEL = "battery_energy", "battery_power", "fuel"
 
 # Round screening costs in EUR per MWh: of the best sites, of a daily battery cycle, and of fuel.
-_SITE_COST, _BATTERY_COST, _FUEL_COSTS = 40.0, 35.0, (50.0, 500.0)
+_SITE_COST, _BATTERY_COST, _FUEL_COSTS = 40.0, 35.0, (60.0, 500.0)
 # Standard deviations of logarithms.
 _KIND_SPREAD, _SITE_SPREAD, _BATTERY_SPREAD, _GIVEN_SPREAD = 0.4, 0.12, 0.4, 0.1
 _SITE_STEP, _BATTERY_STEP = 0.15, 0.25
 _BATTERY_HOURS = (3.0, 6.0)
-_LEAST_BATTERY = 0.3  # hours of mean demand
+_LEAST_BATTERY = 0.5  # hours of mean demand
 _DARK_SHARE = 0.35  # a site without output for longer than this is solar
 _SYSTEM_PLANS, _REGION_PLANS, _MOST_REGIONS = 48, 12, 128
 _REGION_WEIGHT = 0.25

@@ -29,5 +29,6 @@ class PlanningRepresentationModel:
         weights = matcher.weights(np.arange(choice.k))
         if context.calendar is None or choice.span > 1 or choice.mixture is not None:
             return assign_weights(context, features, choice, weights)
-        followed = features.values * features.fitted.get("followed", 1.0)
+        emphasis = features.fitted.get("followed", np.ones(len(features.names)))
+        followed = features.values[:, emphasis > 0] * emphasis[emphasis > 0]
         return choice.reassign(follow(followed, context.mass, choice.items, weights))

@@ -22,6 +22,8 @@ HEADER = (
     "| Peer's peak (MB) | Met |\n|---|--:|--:|--:|--:|---|--:|--:|---|"
 )
 ENOUGH_SECONDS = 20
+MAX_TRACED_SECONDS = 10
+"""The memory of a slower peer is left out, as tracing can make it ten times slower still."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,11 @@ def measure(case: Case, repeats: int, clock: Callable[[], float]) -> tuple[str, 
     jobs = [case.ours, case.peer] if case.peer else [case.ours]
     times = best_times(jobs, repeats, clock)
     answer, peak = traced(case.ours)
-    peer_answer, peer_peak = traced(case.peer) if case.peer else (None, None)
+    peer_answer = peer_peak = None
+    if case.peer and times[1] < MAX_TRACED_SECONDS:
+        peer_answer, peer_peak = traced(case.peer)
+    elif case.peer and case.quality:
+        peer_answer = case.peer()
     met, remark = case.quality(answer, peer_answer) if case.quality else (True, "")
     versus = ["", "", ""]
     if case.peer:

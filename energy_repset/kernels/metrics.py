@@ -49,8 +49,7 @@ class Metric:
     def _tile(self, rows: IntArray, columns: IntArray) -> FloatArray:
         tile: FloatArray
         if self.name == "precomputed":
-            tile = self.points[np.ix_(rows, columns)]
-            return tile
+            return np.asarray(self.points[np.ix_(rows, columns)])
         points, others = self.points[rows], self.points[columns]
         if self.name in ("euclidean", "l2", "sqeuclidean"):
             tile = squared_distances(points, others)

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from energy_repset.kernels.arrays import TIE, FloatArray, IntArray, first_max, row_chunks
-from energy_repset.kernels.distances import squared_norms
+from energy_repset.kernels.distances import squared_distances, squared_norms
 from energy_repset.kernels.progress import progress
 
 HullType: TypeAlias = Literal["convex", "conic", "convex_with_null"]
@@ -75,12 +75,6 @@ def _nnls(systems: FloatArray, sides: FloatArray) -> FloatArray:
     return found
 
 
-def squared_distances_to(points: FloatArray, target: FloatArray) -> FloatArray:
-    """The squared distance of each point from one target, by subtraction."""
-    chunks = row_chunks(len(points), 32 * points.shape[1])
-    return np.concatenate([squared_norms(points[rows] - target) for rows in chunks])
-
-
 def grow_hull(
     points: FloatArray, start: IntArray, candidates: IntArray, k: int, kind: HullType, lazy: bool
 ) -> tuple[IntArray, int]:
@@ -115,7 +109,7 @@ def grow_hull(
             farthest, projections = max(farthest, bounds[batch].max()), projections + len(batch)
         if farthest == 0:
             for vertex in chosen[measured:]:
-                np.minimum(apart, squared_distances_to(points, points[vertex])[rest], out=apart)
+                np.minimum(apart, squared_distances(points, points[[vertex]])[rest, 0], out=apart)
             measured = len(chosen)
         pick = first_max(bounds if farthest else apart)
         chosen.append(rest[pick])

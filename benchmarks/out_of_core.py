@@ -22,10 +22,11 @@ from distributed import Client, LocalCluster
 import energy_repset as rep
 
 SLOTS = 48
-ROWS_PER_FILE = 1_200_000
+ROWS_PER_FILE = 800_000
 BYTES_PER_ROW = 24  # meter, stamp and value in memory
-# Dask's defaults, 1 GiB and 100 MiB, suit workers of several GB.
+# Dask's defaults suit workers of several GB. Each of its senders holds on to its last message.
 SHUFFLE_BUFFERS = {
+    "distributed.p2p.comm.concurrency": 2,
     "distributed.p2p.comm.buffer": "32 MiB",
     "distributed.p2p.storage.buffer": "32 MiB",
 }
@@ -75,6 +76,7 @@ def main():
             threads_per_worker=1,
             memory_limit=args.memory_limit,
             dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # else it binds port 8787
             local_directory=scratch,
         )
         with cluster, Client(cluster) as client:

@@ -24,6 +24,8 @@ parser.add_argument("--stamps", choices=["start", "end"], help="what a stamp mar
 parser.add_argument("--min-days", type=int, default=7, help="complete days that a meter needs")
 parser.add_argument("--uci", action="store_true", help="LD2011_2014.txt, under the study's rule")
 args = parser.parse_args()
+if args.uci and not args.file:
+    parser.error("--uci needs the path of the file")
 
 
 def report(name, table):
@@ -105,7 +107,7 @@ report("clusterings", by_clustering(rows))
 # ## How the indices respond
 #
 # Each experiment moves, adds or removes meters under fixed labels. The summary counts the
-# clusterings in which an index gets better and worse at the experiment's highest level.
+# clusterings in which an index gets better / worse at the experiment's highest level.
 
 # %%
 responses = pd.concat(
@@ -114,8 +116,8 @@ responses = pd.concat(
 ).droplevel(-1)
 responses.to_csv(args.out / "sensitivity.csv")
 strongest = responses[responses["level"] == 1].groupby(["experiment", "index"], sort=False)
-tally = strongest["response"].agg(lambda r: f"{sum(r == 'better')} up, {sum(r == 'worse')} down")
-report("sensitivity_summary", tally.unstack())
+tally = strongest["response"].agg(lambda r: f"{sum(r == 'better')} / {sum(r == 'worse')}")
+report("sensitivity_better_worse", tally.unstack())
 
 # %% [markdown]
 # ## Tables 2 and 3: clusters explained, and F1
@@ -140,6 +142,8 @@ report("table_3_f1", by_clustering(scores))
 
 # %%
 tree = explanations["profiles", "GMM", "axis"]
-rules = tree.table().assign(cluster=[rule.cluster for rule in tree.rules])
+rules = tree.table()
+rules["cluster"] = [rule.cluster for rule in tree.rules]
+rules["conditions"] = "IF " + rules["conditions"]
 rules.to_csv(args.out / "table_4_rules.csv")
 print(tree)

@@ -25,4 +25,4 @@ class AxisAlignedTreeExplainer(TreeExplainer):
 
     def explain(self, result: RepSetResult) -> Explanation:
         """Fit rules that predict `result.labels`."""
-        return self.explain_with(result, single_inputs, default_rules=lambda k: 2 * k)
+        return self._explain(result, single_inputs, default_rules=lambda k: 2 * k)

@@ -44,7 +44,7 @@ class TreeExplainer:
     sample_size: Count | None = None
     random_state: Seed = 0
 
-    def explain_with(
+    def _explain(
         self, result: RepSetResult, directions: Directions, default_rules: Callable[[int], int]
     ) -> Explanation:
         """Fit and score a tree that cuts along `directions`, with `default_rules(k)` leaves."""

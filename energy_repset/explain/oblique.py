@@ -36,4 +36,4 @@ class SparseObliqueTreeExplainer(TreeExplainer):
     def explain(self, result: RepSetResult) -> Explanation:
         """Fit rules that predict `result.labels`."""
         directions = partial(sparse_sums, max_terms=self.max_terms, penalty=self.penalty)
-        return self.explain_with(result, directions, default_rules=lambda k: k + 2)
+        return self._explain(result, directions, default_rules=lambda k: k + 2)

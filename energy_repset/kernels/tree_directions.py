@@ -59,9 +59,8 @@ def _promising_inputs(points: FloatArray, labels: IntArray, costs: FloatArray) -
     if points.shape[1] <= _MOST_INPUTS:
         return np.arange(points.shape[1])
     means = cluster_means(_standardised(points)[0], labels, costs, labels.max() + 1)
-    named = np.argsort(-np.abs(means).round(9), axis=1, kind="stable")[:, :_MOST_INPUTS].ravel(
-        order="F"
-    )
+    ranked = np.argsort(-np.abs(means).round(9), axis=1, kind="stable")
+    named = ranked[:, :_MOST_INPUTS].ravel(order="F")
     first_named = np.sort(np.unique(named, return_index=True)[1])
     return np.sort(named[first_named[:_MOST_INPUTS]])
 

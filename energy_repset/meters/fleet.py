@@ -42,6 +42,8 @@ def assemble(blocks: Sequence[TypicalDays], options: ProfileOptions) -> ProblemC
     ]
     kept = drop(total < options.min_days, np.array(too_few, dtype=object)[total])
     parts = np.flatnonzero(2 * (days[kept] > 0).sum(axis=0) >= kept.sum())
+    if not len(parts):
+        raise DataError("meter_profiles: no part of split= is shared by most meters. Leave it out.")
     for part in parts:
         kept = drop(days[:, part] == 0, f"no complete day in {options.parts[part]!r}")
 

@@ -16,7 +16,7 @@ from energy_repset.kernels.arrays import IntArray
 from energy_repset.meters.typical_days import ProfileOptions, TypicalDays, summarise
 
 LONG_BLOCK = 1_000_000
-"""About how many rows of a long table one task holds."""
+"""About how many rows of a long table one task holds, unless its partitions are larger."""
 WIDE_BLOCK = 8_000_000
 """About how many cells of a wide table one task holds."""
 LARGE_FILE = 100_000_000
@@ -43,7 +43,7 @@ def read_parquet(path: Path) -> Any:
     """A Parquet data set as a Dask DataFrame."""
     frames = require("dask.dataframe", "dask")
     try:
-        return frames.read_parquet(path, split_row_groups="adaptive", blocksize="32MB")
+        return frames.read_parquet(path, split_row_groups="adaptive", blocksize="16MB")
     except (OSError, ValueError) as error:
         raise DataError(f"{path}: this is not Parquet that can be read. {error}") from None
 
@@ -83,8 +83,8 @@ def _long_blocks(table: Any, key: list[Hashable], n_rows: int) -> list[Any]:
     if table.index.name is not None or table.index.dtype.kind == "M":
         table = table.reset_index(drop=table.index.name in table.columns)
     numbered = table.map_partitions(_number_rows)
-    blocks = numbered.shuffle(key, npartitions=math.ceil(n_rows / LONG_BLOCK), ignore_index=True)
-    return list(blocks.to_delayed())
+    count = min(math.ceil(n_rows / LONG_BLOCK), table.npartitions)
+    return list(numbered.shuffle(key, npartitions=count, ignore_index=True).to_delayed())
 
 
 def _wide_blocks(table: Any, meters: pd.Index, n_rows: int) -> Iterator[tuple[int, list[Any], Any]]:

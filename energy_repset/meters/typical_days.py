@@ -15,7 +15,6 @@ from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray, row_ch
 DAY = 86_400  # seconds
 _SEASONS = ("Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov")
 _DAY_TYPES = ("weekday", "weekend")
-_STAMPS_PROBED = 500
 
 Split = Literal["season", "day_type"]
 
@@ -151,7 +150,6 @@ def _grids(seconds: IntArray, is_read: BoolArray) -> dict[Grid, list[int]]:
     def grid_of(stamps: IntArray) -> Grid:
         if len(stamps) < 2:
             return Grid(0, 0)
-        stamps = stamps[:_STAMPS_PROBED]
         step = max(int(np.sort(np.diff(stamps))[len(stamps) // 2 - 1]), 1)
         return Grid(step, int(np.sort(stamps % step)[len(stamps) // 2]))
 
@@ -164,12 +162,15 @@ def _grids(seconds: IntArray, is_read: BoolArray) -> dict[Grid, list[int]]:
 def _lay_on_days(
     values: FloatArray, seconds: IntArray, day_of: IntArray, n_days: int, grid: Grid
 ) -> FloatArray:
-    """Meters x days x slots. Stamps off the grid or on no listed day are left out."""
-    cube = np.full((len(values), n_days * grid.n_slots), np.nan)
+    """Meters x days x slots. A reading off the grid blanks its day, whose step may differ."""
+    cube = np.full((len(values), n_days, grid.n_slots), np.nan)
     if grid.n_slots:
-        used = (day_of >= 0) & (seconds % grid.step == grid.offset)
-        cube[:, (day_of * grid.n_slots + seconds % DAY // grid.step)[used]] = values[:, used]
-    return cube.reshape(len(values), n_days, grid.n_slots)
+        on_grid = seconds % grid.step == grid.offset
+        used, strays = on_grid & (day_of >= 0), ~on_grid & (day_of >= 0)
+        cube[:, day_of[used], seconds[used] % DAY // grid.step] = values[:, used]
+        meters, at = np.nonzero(np.isfinite(values[:, strays]))
+        cube[meters, day_of[strays][at]] = np.nan
+    return cube
 
 
 def _typical(cube: FloatArray, counts: IntArray, statistic: str) -> FloatArray:

@@ -140,6 +140,13 @@ def test_clusters_with_equal_profiles_are_reported(explainer):
         explainer().explain(labelled(np.ones((4, 24)), np.array([0, 1, 0, 0])))
 
 
+def test_an_explanation_survives_saving(tmp_path):
+    workflow = rep.Workflow(rep.PCAFeatureEngineer(), rep.WardSearch(k=3), explainer=OBLIQUE())
+    result = workflow.run(days().context)
+    rep.save(result, tmp_path / "result.zip")
+    assert rep.load(tmp_path / "result.zip").explanation == result.explanation
+
+
 def test_refusals(monkeypatch):
     with pytest.raises(rep.ConfigError, match="Raise it to 3"):
         AXIS(max_rules=2).explain(households())

@@ -15,6 +15,7 @@ ZONE = "Europe/Berlin"
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}  # else it binds port 8787
     folder = tmp_path_factory.mktemp("workers")
     with (
         distributed.LocalCluster(host="127.0.0.1", local_directory=folder, **options) as local,
@@ -93,6 +94,7 @@ def test_a_folder_without_readings_is_refused(tmp_path):
         rep.meter_profiles(tmp_path)
 
 
+@pytest.mark.filterwarnings("ignore:choose_k. gap_max picks")
 def test_studies_give_the_same_through_joblib(on_cluster):
     meters = rep.meter_profiles(rep.datasets.load_meters())
     features = rep.DirectProfileFeatureEngineer()

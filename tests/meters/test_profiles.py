@@ -120,8 +120,14 @@ def test_a_stray_stamp_or_a_meter_on_another_step_harms_no_other():
     long = pd.concat([to_long(readings("z", freq="15min")), to_long(wide), stray])
     with pytest.warns(rep.RepSetWarning, match="Resample"):
         meters = rep.meter_profiles(long, normalize=None)
-    assert meters.profiles[:, :, 0] == pytest.approx(by_hour(wide))
+    assert meters.profiles[0, :, 0] == pytest.approx(by_hour(wide[wide.index.day != 2])[0])
+    assert meters.profiles[1, :, 0] == pytest.approx(by_hour(wide)[1])
     assert meters.dropped["z"] == "read every 15 min, while most are read every 60 min"
+
+
+def test_days_at_a_finer_step_are_not_mistaken_for_hours():
+    hourly, finer = readings("a"), readings("a", "2024-01-15", days=2, freq="15min") / 4
+    assert raw_profiles(pd.concat([hourly, finer])) == pytest.approx(by_hour(hourly))
 
 
 def test_day_types_become_variables_under_one_norm():

@@ -1,12 +1,14 @@
 """The clusterers and validity indices against tsam, scikit-fuzzy and scikit-learn, and at scale.
 
 Our times include the features and the result. The jobs at scale run on synthetic data, and their
-4 GB include the context.
+4 GB include the context. The first run of each size builds it, so give at least two repeats.
+The whole process is a child, which --cpu does not time.
 """
 
 import subprocess
 import sys
 import tempfile
+import tracemalloc
 import warnings
 from dataclasses import replace
 from functools import cache, partial
@@ -16,7 +18,7 @@ import numpy as np
 import pandas as pd
 import skfuzzy
 import tsam
-from harness import Case, cost_within, main, traced
+from harness import Case, cost_within, main
 from sklearn import metrics
 from sklearn.cluster import MiniBatchKMeans
 
@@ -124,13 +126,16 @@ def decades():
 
 
 def at_scale(name, make_context, job):
-    def quality(*_):
-        context = make_context()
-        held = context.values.nbytes + context.profiles.nbytes * context.profiles.flags.owndata
-        total = (held / 1e6 + traced(lambda: job(context))[1]) / 1e3
+    def ours():
+        job(make_context())
+        return tracemalloc.get_traced_memory()[1]
+
+    def quality(peak, _):
+        values, profiles = make_context().values, make_context().profiles
+        total = (peak + values.nbytes + profiles.nbytes * profiles.flags.owndata) / 1e9
         return total < 4, f"{total:.1f} GB with the context"
 
-    return Case(name, lambda: job(make_context()), quality=quality)
+    return Case(name, ours, quality=quality)
 
 
 def cluster_and_score(context):

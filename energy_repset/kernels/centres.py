@@ -53,6 +53,11 @@ def mean_mixture(shares: sparse.csr_array, mass: FloatArray) -> sparse.csr_array
     return weighted
 
 
+def cluster_sizes(labels: IntArray, mass: FloatArray, k: int) -> FloatArray:
+    """The mass of each cluster."""
+    return np.bincount(labels, mass, k).astype(float, copy=False)
+
+
 def cluster_sums(points: FloatArray, labels: IntArray, mass: FloatArray, k: int) -> FloatArray:
     """The weighted sum of the points in each cluster, k x d."""
     n = len(points)
@@ -62,7 +67,7 @@ def cluster_sums(points: FloatArray, labels: IntArray, mass: FloatArray, k: int)
 
 def cluster_means(points: FloatArray, labels: IntArray, mass: FloatArray, k: int) -> FloatArray:
     """The weighted mean of each cluster, k x d; zero for an empty one."""
-    sizes = np.bincount(labels, mass, k)
+    sizes = cluster_sizes(labels, mass, k)
     return cluster_sums(points, labels, mass, k) / np.where(sizes > 0, sizes, 1)[:, None]
 
 

@@ -11,7 +11,7 @@ from energy_repset.kernels.progress import progress
 
 CovarianceType = Literal["full", "tied", "diag", "spherical"]
 
-_FLOOR = 1e-6  # of the mean variance, added to each variance
+_FLOOR = 1e-6  # of the mean variance within components, added to each variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +79,10 @@ def fit_gaussians(
         max_iter: The most updates.
         tol: The change in mean log likelihood below which it ends.
     """
-    floor = _FLOOR * (points.var(axis=0).mean() or 1)
+    least = 1e-14 * (points.var(axis=0).mean() or 1)  # for components of equal points
     likelihood = -np.inf
     for iteration in progress(range(1, max_iter + 1), "Gaussian mixture"):
-        gaussians = _maximise(points, shares * mass, covariance_type, shrinkage, floor)
+        gaussians = _maximise(points, shares * mass, covariance_type, shrinkage, least)
         shares, logs = gaussians.posterior(points)
         before, likelihood = likelihood, float(mass @ logs / mass.sum())
         if abs(likelihood - before) < tol:
@@ -91,7 +91,7 @@ def fit_gaussians(
 
 
 def _maximise(
-    points: FloatArray, weights: FloatArray, form: CovarianceType, shrinkage: float, floor: float
+    points: FloatArray, weights: FloatArray, form: CovarianceType, shrinkage: float, least: float
 ) -> Gaussians:
     d = points.shape[1]
     sizes = weights.sum(axis=1)
@@ -108,6 +108,7 @@ def _maximise(
         covariances *= np.eye(d)
     elif form == "spherical":
         covariances = np.einsum("kii,ab->kab", covariances, np.eye(d) / d)
+    floor = max(_FLOOR * pooled.trace() / d, least)
     variances, axes = np.linalg.eigh(covariances + floor * np.eye(d))
     log_peaks = np.log(sizes / sizes.sum()) - np.log(2 * np.pi * variances).sum(axis=1) / 2
     return Gaussians(centres, axes / np.sqrt(variances)[:, None, :], log_peaks)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from energy_repset.kernels.arrays import TIE, FloatArray, IntArray, row_chunks
-from energy_repset.kernels.centres import Cloud, cluster_sums
+from energy_repset.kernels.centres import Cloud, cluster_means, cluster_sizes, cluster_sums
 from energy_repset.kernels.distances import nearest, squared_norms
 from energy_repset.kernels.progress import progress
 from energy_repset.kernels.sketch import importance_sample, leading_directions, sample_size
@@ -52,8 +52,7 @@ def starting_centres(cloud: Cloud, k: int, n_init: int, rng: np.random.Generator
         found = descend(sketch, _seed(sketch, staying, k, rng), tol=_TRIAL_TOL)
         if found.inertia < best.inertia * (1 - TIE):
             best = found
-    sums = cluster_sums(sample, best.labels, mass, k)
-    return cloud.mean + sums / np.bincount(best.labels, mass)[:, None]
+    return cloud.mean + cluster_means(sample, best.labels, mass, k)
 
 
 def descend(cloud: Cloud, centres: FloatArray, max_iter: int = 300, tol: float = 0) -> Partition:
@@ -64,10 +63,10 @@ def descend(cloud: Cloud, centres: FloatArray, max_iter: int = 300, tol: float =
     """
     k, mass = len(centres), cloud.mass
     labels = _fill_clusters(cloud, centres)
-    sizes = np.bincount(labels, mass, k)
+    sizes = cluster_sizes(labels, mass, k)
     sums = cluster_sums(cloud.points, labels, mass, k) - np.outer(sizes, cloud.mean)
     total, least_size = float(mass @ cloud.norms), mass[mass > 0].min() / 2
-    inertia = total - squared_norms(sums) @ (1 / sizes)
+    inertia = total - float(squared_norms(sums) @ (1 / sizes))
 
     iterations, converged = 0, False
     while iterations < max_iter and not converged:
@@ -76,7 +75,7 @@ def descend(cloud: Cloud, centres: FloatArray, max_iter: int = 300, tol: float =
         while len(movers):
             gained, gained_sums = _transfer(cloud, movers, labels[movers], targets, k)
             if (sizes + gained).min() > least_size:
-                after = total - squared_norms(sums + gained_sums) @ (1 / (sizes + gained))
+                after = total - float(squared_norms(sums + gained_sums) @ (1 / (sizes + gained)))
                 if after < inertia:
                     converged = inertia - after <= tol * after
                     sizes, sums, inertia = sizes + gained, sums + gained_sums, after
@@ -84,7 +83,7 @@ def descend(cloud: Cloud, centres: FloatArray, max_iter: int = 300, tol: float =
                     break
             movers, targets = movers[: len(movers) // 2], targets[: len(movers) // 2]
     centres = cloud.mean + sums / sizes[:, None]
-    return Partition(labels, centres, max(float(inertia), 0), iterations, bool(converged))
+    return Partition(labels, centres, max(inertia, 0), iterations, converged)
 
 
 def _seed(cloud: Cloud, centres: FloatArray, k: int, rng: np.random.Generator) -> FloatArray:
@@ -103,7 +102,8 @@ def _seed(cloud: Cloud, centres: FloatArray, k: int, rng: np.random.Generator) -
 
 def _draw(weights: FloatArray, count: int, rng: np.random.Generator) -> IntArray:
     edges = np.cumsum(weights)
-    return np.searchsorted(edges, rng.random(count) * edges[-1])
+    drawn: IntArray = np.searchsorted(edges, rng.random(count) * edges[-1])
+    return drawn
 
 
 def _drop_some(cloud: Cloud, partition: Partition, rng: np.random.Generator) -> FloatArray:

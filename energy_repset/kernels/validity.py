@@ -65,13 +65,13 @@ class Clusters:
         if not self.is_defined:
             return np.nan
         ends = self.points[self.pairs.closest], self.points[self.pairs.widest]
-        return _ratio(*(np.linalg.norm(a - b) for a, b in ends))
+        return _ratio(*(float(np.linalg.norm(a - b)) for a, b in ends))
 
     def calinski_harabasz(self) -> float:
         """The variance between clusters over that within, each per degree of freedom."""
         if not self.is_defined:
             return np.nan
-        between = self.sizes @ squared_norms(self.means - self.sizes @ self.means / self.n)
+        between = float(self.sizes @ squared_norms(self.means - self.sizes @ self.means / self.n))
         return _ratio(between / (self.k - 1), self.errors.sum() / (self.n - self.k))
 
     def davies_bouldin(self) -> float:

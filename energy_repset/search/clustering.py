@@ -69,7 +69,7 @@ class ClusteringSearch:
         twins = find_twins(points, pool)
         rows = np.flatnonzero(twins >= 0)
         estimator, labels = self._copy(pool.k), np.full(len(points), -1)
-        labels[rows] = _fit_labels(estimator, points[rows])
+        labels[rows] = _fit_labels(estimator, points if len(rows) == len(points) else points[rows])
         found = np.setdiff1d(labels[pool.candidates], [-1])
         self._check_count(len(found), pool.k)
 

@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import Field
 
 from energy_repset.core.config import Count, NonNegative, Seed, component
-from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import warn
 from energy_repset.kernels.arrays import FloatArray
 from energy_repset.kernels.centres import Cloud
@@ -20,7 +19,7 @@ from energy_repset.kernels.fuzzy import (
     memberships,
 )
 from energy_repset.kernels.kmeans import starting_centres
-from energy_repset.search.grouping import GroupingSearch, Groups
+from energy_repset.search.grouping import Groups, SoftGroupingSearch
 
 Fuzzifier = Annotated[float, Field(gt=1, le=10)]
 
@@ -28,7 +27,7 @@ _MOST_HALVINGS = 6
 
 
 @component
-class FuzzyCMeansSearch(GroupingSearch):
+class FuzzyCMeansSearch(SoftGroupingSearch):
     """Soft clusters that minimise `sum mass * u^m * d^2` (Bezdek 1981), from a k-means start.
 
     The memberships u become the assignment. On load profiles the textbook m = 2 draws all
@@ -50,15 +49,10 @@ class FuzzyCMeansSearch(GroupingSearch):
 
     m: Fuzzifier | None = None
     _: KW_ONLY
-    n_init: Count = 2
+    n_init: Count = 1
     max_iter: Count = 1000
     tol: NonNegative = 1e-4
     random_state: Seed = 0
-
-    def check(self, context: ProblemContext) -> None:
-        """Refuse a k beyond the number of items, and more memberships than the limit."""
-        super().check(context)
-        self._check_memberships(context)
 
     def _group(self, cloud: Cloud, k: int) -> Groups:
         start = starting_centres(cloud, k, self.n_init, np.random.default_rng(self.random_state))

@@ -7,18 +7,17 @@ import numpy as np
 
 from energy_repset.core.choice import one_hot
 from energy_repset.core.config import Count, NonNegative, Seed, component
-from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import warn
 from energy_repset.kernels.arrays import FloatArray
 from energy_repset.kernels.centres import Cloud
 from energy_repset.kernels.gaussians import CovarianceType, Gaussians, fit_gaussians
 from energy_repset.kernels.kmeans import descend, starting_centres
 from energy_repset.kernels.sketch import importance_sample, leading_directions, sample_size
-from energy_repset.search.grouping import GroupingSearch, Groups
+from energy_repset.search.grouping import Groups, SoftGroupingSearch
 
 
 @component
-class GMMSearch(GroupingSearch):
+class GMMSearch(SoftGroupingSearch):
     """A mixture of Gaussians, fitted by EM (Dempster et al. 1977) from a k-means start.
 
     The posterior probabilities become the assignment. A few hundred profiles cannot fix a
@@ -48,11 +47,6 @@ class GMMSearch(GroupingSearch):
     max_iter: Count = 500
     tol: NonNegative = 1e-3
     random_state: Seed = 0
-
-    def check(self, context: ProblemContext) -> None:
-        """Refuse a k beyond the number of items, and more memberships than the limit."""
-        super().check(context)
-        self._check_memberships(context)
 
     def _group(self, cloud: Cloud, k: int) -> Groups:
         rng = np.random.default_rng(self.random_state)

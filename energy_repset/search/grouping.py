@@ -14,7 +14,7 @@ from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import LimitError, warn
 from energy_repset.core.features import Features
 from energy_repset.kernels.arrays import FloatArray, IntArray, first_min
-from energy_repset.kernels.centres import Cloud, mean_mixture, medoid
+from energy_repset.kernels.centres import Cloud, cluster_sizes, mean_mixture, medoid
 from energy_repset.kernels.distances import first_copies, nearest, squared_distances
 from energy_repset.search.base import Pool, SubsetSearch
 
@@ -66,7 +66,7 @@ class GroupingSearch(SubsetSearch, ABC):
             choice = Choice(pool.kept, fitted={"centres": points[pool.kept]})
             return choice.assign_nearest(points)
         free = (twins >= 0) & ~np.isin(twins, pool.kept)
-        cloud = Cloud(points, np.bincount(twins[free], mass[free], len(points)))
+        cloud = Cloud(points, cluster_sizes(twins[free], mass[free], len(points)))  # copies as one
         groups = self._group(cloud, pool.k - len(pool.kept))
         return represent_groups(groups, points, mass, pool, twins, self.representative)
 
@@ -95,10 +95,17 @@ class GroupingSearch(SubsetSearch, ABC):
             )
         return {"iterations": iterations, "converged": converged}
 
-    def _check_memberships(self, context: ProblemContext) -> None:
-        if len(context.items) * self.k > MAX_MEMBERSHIPS:
+
+@component
+class SoftGroupingSearch(GroupingSearch):
+    """Base of the clusterers that give every item a share in every cluster."""
+
+    def check(self, context: ProblemContext) -> None:
+        """Refuse a k beyond the number of items, and more memberships than the limit."""
+        super().check(context)
+        if len(context) * self.k > MAX_MEMBERSHIPS:
             raise LimitError(
-                f"{type(self).__name__}: {len(context.items):,} {context.noun}s x k={self.k} is "
+                f"{type(self).__name__}: {len(context):,} {context.noun}s x k={self.k} is "
                 f"beyond the limit of {MAX_MEMBERSHIPS:,} memberships. Lower k or use KMeansSearch."
             )
 

@@ -28,9 +28,9 @@ class WardSearch(GroupingSearch):
     def check(self, context: ProblemContext) -> None:
         """Refuse a k beyond the number of items, and more items than the limit."""
         super().check(context)
-        if len(context.items) > MAX_ITEMS:
+        if len(context) > MAX_ITEMS:
             raise LimitError(
-                f"WardSearch compares all pairs, and {len(context.items):,} {context.noun}s are "
+                f"WardSearch compares all pairs, and {len(context):,} {context.noun}s are "
                 f"beyond its limit of {MAX_ITEMS:,}. Use KMeansSearch."
             )
 

@@ -92,7 +92,7 @@ def sensitivity(
     base = Baseline(points[rows], labels[rows])
 
     before = _indices(base.points, base.labels)
-    names = list(dict.fromkeys(options.experiments))
+    names: list[str] = list(dict.fromkeys(options.experiments))
     jobs = [
         (base, name, options.levels, [options.random_state, repeat])
         for name in names

@@ -44,6 +44,13 @@ def test_defaults_recover_noisy_shapes_and_place_new_meters(search):
 
 
 @every_search
+def test_a_wild_meter_does_not_blur_the_other_groups(search):
+    context, truth = fleet(20)
+    wild = rep.ProblemContext.from_profiles(np.vstack([context.to_frame(), np.full(96, 1e4)]))
+    assert adjusted_rand_score([*truth, 8], run(search(9), wild).labels) == 1
+
+
+@every_search
 def test_irregular_days_are_represented_but_not_chosen(search):
     context = rep.ProblemContext(days())
     result = run(search(6), context)

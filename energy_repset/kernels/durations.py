@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from energy_repset.kernels.arrays import FloatArray
+from energy_repset.kernels.arrays import FloatArray, IntArray
 
 _ROUNDING = 1e-12  # of the variance: what is left when equal sums of squares are subtracted
 
@@ -58,6 +58,26 @@ class DurationCurve:
         # Rounding must not carry a thin block past the levels at its two ends.
         ends = self.levels[np.searchsorted(self.shares[1:-1], edges)]
         return self.mean + np.clip(np.diff(self._integrate(edges)) / widths, ends[:-1], ends[1:])
+
+    def refine_order(self, hours: FloatArray, passes: int) -> IntArray:
+        """Reorder blocks by exchanges of neighbours, wherever their means then fit the curve better.
+
+        Short blocks drift to where the curve is steep, by at most one place in each pass.
+        """
+        order, widths = np.arange(len(hours)), hours / hours.sum()
+        noise = _ROUNDING * np.diff(self.shares) @ self.levels**2
+        for turn in range(passes):
+            first = np.arange(turn % 2, len(order) - 1, 2)
+            a, b = widths[order[first]], widths[order[first + 1]]
+            start = np.append(0, np.cumsum(widths[order]))[first]
+            low, high = self._integrate(start), self._integrate(start + a + b)
+            now, then = self._integrate(start + a), self._integrate(start + b)
+            # The squared error falls by as much as the blocks' own sum of squares rises.
+            gain = ((then - low) ** 2 - (high - now) ** 2) / b
+            gain += ((high - then) ** 2 - (now - low) ** 2) / a
+            better = first[gain > noise]
+            order[better], order[better + 1] = order[better + 1], order[better]
+        return order
 
     def wasserstein(self, levels: FloatArray, shares: FloatArray) -> FloatArray:
         """The area between this curve and each of B others.

@@ -14,6 +14,8 @@ from energy_repset.kernels.durations import DurationCurve
 from energy_repset.kernels.stretching import stretch
 from energy_repset.representation.synthetic import ValueModel, kept_steps, step_weights
 
+_LEEWAY = 8  # ranks; more gains nothing
+
 
 @component
 class DistributionRepresentationModel(ValueModel):
@@ -25,7 +27,7 @@ class DistributionRepresentationModel(ValueModel):
 
     Args:
         scope: `"cluster"` keeps each cluster's curve. `"series"` keeps only that of the whole
-            series, but more closely.
+            series, but more closely; a step may then move up to 8 ranks where the curve gains.
         keep_extremes: Whether the lowest and highest step of each curve take its minimum and
             maximum. The others are scaled to keep the total; where they cannot, the total wins.
         order: `"mean"` ranks steps by the mean profile. `"own"` ranks them by the
@@ -42,12 +44,14 @@ class DistributionRepresentationModel(ValueModel):
         low, high = context.values.min(axis=0), context.values.max(axis=0)
         columns = np.flatnonzero(context.spread)
         means = np.round((_mean_profiles(result) - low) / np.where(high > low, high - low, 1), 10)
+        leeway = _LEEWAY if self.scope == "series" else 0
         keys = (means,) if self.order == "mean" else (means, result.values)
         for targets, sources, hours in self._groups(result, weights):
             ranked = targets[np.lexsort([key[targets] for key in keys], axis=0)]
             for c in columns:
                 curve = DurationCurve.of(context.values[sources, c], hours)
-                values[ranked[:, c], c] = self._lay(curve, weights[ranked[:, c]])
+                steps = ranked[curve.refine_order(weights[ranked[:, c]], leeway), c]
+                values[steps, c] = self._lay(curve, weights[steps])
         values = values.clip(low, high)
         shortfall = np.maximum(values.min(axis=0) - low, high - values.max(axis=0))
         lost = columns[(shortfall > 1e-9 * (high - low))[columns]]

@@ -38,7 +38,7 @@ class EnvelopeRepresentationModel(ValueModel):
         """The values, with the envelope in the chosen columns."""
         context, values, links = result.context, result.values.copy(), result.step_map.T.tocsr()
         target, step = links.nonzero()
-        is_member = result.layout.owner[target] == result.label_positions[step_items(context)[step]]
+        is_member = result.layout.owner[target] == result.choice.labels[step_items(context)[step]]
         is_member &= ~kept_steps(result)[target]
         targets, starts = np.unique(target[is_member], return_index=True)
         for patterns, extreme in ((self.highest, np.maximum), (self.lowest, np.minimum)):

@@ -26,7 +26,6 @@ from energy_repset.search.quotas import CalendarKey, group_items, least_by_group
 MAX_EXHAUSTIVE = 500_000
 """The most subsets for `method="exhaustive"`."""
 
-_AUTO_EXHAUSTIVE = 25_000
 _TABLE_COLUMNS = ("selection", "total", "pareto", "chosen")
 
 
@@ -52,13 +51,13 @@ class CombinatorialSearch(SubsetSearch):
         policy: `"weighted_sum"` takes the least total. `"pareto"` takes the subset on the front
             whose greatest weighted shortfall is least, each score running from 0 to 1 there.
         method: `"exhaustive"` scores all subsets. `"local"` swaps one item at a time, from
-            random starts. `"auto"` is exhaustive up to 25,000 subsets.
+            random starts. `"auto"` is exhaustive up to `max_candidates` subsets.
         group_by: One or more of `"season"` (DJF, MAM, JJA, SON), `"quarter"`, `"month"`,
             `"year"` and `"day_type"` (weekday, weekend). Several are crossed: `"DJF weekend"`.
         groups: A group label of your own for each item.
         quota: The fewest to take from every group, or a mapping from some groups to theirs.
         n_init: The starts of the local search.
-        max_candidates: It stops once it has scored about this many subsets.
+        max_candidates: About how many subsets it scores; its time grows in proportion.
         random_state: Its seed.
     """
 
@@ -73,7 +72,7 @@ class CombinatorialSearch(SubsetSearch):
         NonNegativeInt | dict[str, NonNegativeInt], BeforeValidator(_with_text_keys)
     ] = 1
     n_init: Count = 32
-    max_candidates: Count = 50_000
+    max_candidates: Count = 30_000
     random_state: Seed = 0
 
     def __post_init__(self) -> None:
@@ -108,8 +107,9 @@ class CombinatorialSearch(SubsetSearch):
         subsets = self._subsets(context, self.pool(context, features))
         ledger = Ledger(context, features, self.objective_set, self.representation_model)
         count, converged = subsets.count(), True
-        if self.method == "exhaustive" or (self.method == "auto" and count <= _AUTO_EXHAUSTIVE):
-            ledger.score(subsets.every())
+        affordable = count <= min(self.max_candidates, MAX_EXHAUSTIVE)
+        if self.method == "exhaustive" or (self.method == "auto" and affordable):
+            ledger.score_all(subsets.every())
         else:
             converged = self._search_locally(subsets, ledger)
 

@@ -74,6 +74,11 @@ class Ledger:
         self.rows.update(zip(fresh, itertools.count(len(self.rows))))
         return self.costs[[self.rows[key] for key in keys]]
 
+    def score_all(self, subsets: IntArray) -> None:
+        """Score very many subsets, ordered so that each batch draws on a few runs of items."""
+        runs = subsets // (1 + NEWCOMERS // subsets.shape[1])
+        self.score(subsets[np.lexsort(runs.T[::-1])])
+
     def total(self, costs: FloatArray) -> FloatArray:
         """The weighted sum of each row; infinite where a score that counts is undefined."""
         counts = self.weights > 0

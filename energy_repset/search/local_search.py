@@ -8,8 +8,6 @@ from energy_repset.kernels.arrays import TIE, first_min
 from energy_repset.kernels.subsets import Subsets
 from energy_repset.search.ledger import NEWCOMERS, Ledger
 
-_PATIENCE = 120
-
 
 def descend(subsets: Subsets, ledger: Ledger, rng: np.random.Generator, budget: int) -> bool:
     """From a random subset, make the best swap with a few items at a time, until none gains."""
@@ -30,19 +28,18 @@ def descend(subsets: Subsets, ledger: Ledger, rng: np.random.Generator, budget: 
 
 
 def explore(subsets: Subsets, ledger: Ledger, budget: int, widen_front: bool) -> None:
-    """Score all swaps of the best subset not yet explored, until that long brings nothing better.
+    """Score all swaps of the best subset not yet explored, again and again, up to the budget.
 
     This crosses the ridges between good subsets, at which a descent stops. With `widen_front`,
     those on the Pareto front go first.
     """
     explored: list[int] = []
-    least, idle = np.inf, 0
-    while len(ledger) < budget and idle < _PATIENCE and len(explored) < len(ledger):
-        totals, waiting = ledger.total(ledger.costs), np.delete(np.arange(len(ledger)), explored)
-        least, idle = totals.min(), 0 if totals.min() < least else idle + 1
-        row = int(waiting[first_min(totals[waiting])])
+    budget = min(budget, subsets.count())
+    while len(explored) < len(ledger) < budget:
+        waiting = np.delete(np.arange(len(ledger)), explored)
+        row = int(waiting[first_min(ledger.total(ledger.costs[waiting]))])
         if widen_front and len(front := np.setdiff1d(ledger.front(ledger.costs), explored)):
-            row, idle = ledger.compromise(ledger.costs, front), 0
+            row = ledger.compromise(ledger.costs, front)
         explored.append(row)
-        subset = np.array(list(ledger.rows)[row])
-        ledger.score(subsets.swaps(subset, subsets.free)[: budget - len(ledger)])
+        subset = np.array(next(itertools.islice(ledger.rows, row, None)))
+        ledger.score(subsets.swaps(subset, subsets.free)[:budget])

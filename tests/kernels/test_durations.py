@@ -23,3 +23,18 @@ def test_distances_match_expanded_series(seed):
 def test_block_means_average_the_sorted_values():
     curve = DurationCurve.of(np.array([4.0, 0, 2, 10]), np.array([1.0, 2, 1, 1]))
     assert curve.block_means(np.array([1.0, 2, 1.5, 0.5])) == pytest.approx([0, 1, 6, 10])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_after_refining_no_exchange_of_neighbours_gains(seed):
+    rng = np.random.default_rng(seed)
+    curve, hours = DurationCurve.of(rng.exponential(size=500), np.ones(500)), rng.random(9) + 0.1
+
+    def error(order):
+        shares = np.cumsum(hours[order])[None] / hours.sum()
+        return curve.rmse(curve.block_means(hours[order]), shares)[0]
+
+    order = curve.refine_order(hours, 50)
+    exchanges = [np.r_[order[:i], order[i + 1], order[i], order[i + 2 :]] for i in range(8)]
+    assert error(order) < error(np.arange(9))
+    assert error(order) <= min(map(error, exchanges)) + 1e-12

@@ -48,7 +48,7 @@ result = rep.select(rep.export.pypsa_series(network), k=12)
 linked = rep.export.to_pypsa(network, result)
 daily = rep.export.to_pypsa(network, result, within_period="tank")
 for name, reduced in {"linked": linked, "daily": daily}.items():
-    reduced.optimize()
+    reduced.optimize(progress=False)
     tank = reduced.stores.loc["tank", "e_nom_opt"]
     print(f"{name:>6}: cost {reduced.objective:9,.0f}, tank {tank:5,.0f} MWh")
 

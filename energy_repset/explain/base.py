@@ -73,7 +73,7 @@ class TreeExplainer:
                 f"{type(self).__name__}: no rule picks out {listing(names[f1 == 0])}, whose "
                 f"profiles are those of other clusters. Lower k, or cluster on the profiles."
             )
-        descriptions = describe(points, labels, len(names), nodes, inputs)
+        descriptions = describe(points, labels, len(names), nodes, inputs, context.noun)
         return Explanation(
             rules=_rules(nodes, inputs, reached, predicted == labels),
             clusters=tuple(

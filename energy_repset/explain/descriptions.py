@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -25,12 +25,21 @@ _FEWEST_PHRASES, _MOST_PHRASES = 2, 5
 
 
 def describe(
-    points: FloatArray, labels: IntArray, k: int, nodes: Sequence[Node], inputs: Inputs
+    points: FloatArray, labels: IntArray, k: int, nodes: Sequence[Node], inputs: Inputs, noun: str
 ) -> list[str]:
     """For each of k clusters, the parts of the day where its mean is furthest from that of all.
 
     Those that its rules read are preferred. Descriptions grow until they differ, up to a limit.
     """
+
+    def wording(degree: str, variable: int, when: str) -> str:
+        name = inputs.variables[variable]
+        if when and len(inputs.variables) == 1:
+            return f"{degree} {when}"
+        if when and noun == "meter":  # whose variables are kinds of day
+            return f"{degree} {when} ({name})"
+        return f"{degree} {name} {when}".rstrip()
+
     slot_parts = [_part_of_day(slot) for slot in inputs.slots]
     parts = [part for part in [*_PARTS.values(), ""] if part in slot_parts]
     within = np.array(parts)[:, None] == np.array(slot_parts)
@@ -38,7 +47,7 @@ def describe(
     standings = _standings(points, labels, k, within / within.sum(axis=1, keepdims=True))
     read = _inputs_read(nodes, k, points.shape[1]).reshape(k, len(slot_parts), -1)
     phrases = {
-        cluster: _phrases(standings[cluster], within @ read[cluster], parts, inputs.variables)
+        cluster: _phrases(standings[cluster], within @ read[cluster], parts, wording)
         for cluster in present
     }
     texts = ["no members of its own"] * k
@@ -79,7 +88,10 @@ def _inputs_read(nodes: Sequence[Node], k: int, n_inputs: int) -> BoolArray:
 
 
 def _phrases(
-    standing: FloatArray, is_read: BoolArray, parts: Sequence[str], variables: Sequence[str]
+    standing: FloatArray,
+    is_read: BoolArray,
+    parts: Sequence[str],
+    wording: Callable[[str, int, str], str],
 ) -> list[str]:
     """At most one high and one low phrase for each variable first, then the rest, by strength."""
     strength = np.abs(standing) * np.where(is_read, _RULE_BONUS, 1)
@@ -90,13 +102,10 @@ def _phrases(
     for part, variable in zip(*np.unravel_index(ranked, standing.shape), strict=True):
         level, day = standing[part, variable], standing[:, variable]
         is_all_day = len(parts) > 1 and (day * np.sign(level) >= _CLEAR).all()
-        name = variables[variable] if len(variables) > 1 or not parts[part] else ""
-        words = (
-            (_degree(day.mean()), name, "all day")
-            if is_all_day
-            else (_degree(level), name, parts[part])
+        degree, when = (
+            (_degree(day.mean()), "all day") if is_all_day else (_degree(level), parts[part])
         )
-        phrase, kind = " ".join(filter(None, words)), (int(variable), bool(level > 0))
+        phrase, kind = wording(degree, int(variable), when), (int(variable), bool(level > 0))
         if kind not in first:
             first[kind] = phrase
         elif not is_all_day:

@@ -53,8 +53,7 @@ def summarise_parts(
 ) -> list[TypicalDays]:
     """`summarise` for a Dask DataFrame, on whichever scheduler is active."""
     dask = require("dask", "dask")
-    lengths = table.map_partitions(len).compute().to_numpy() if len(table.columns) else np.zeros(1)
-    if not lengths.any():
+    if not len(table.columns) or not (lengths := table.map_partitions(len).compute().values).any():
         raise DataError("meter_profiles: the table has no rows of data.")
     sample, n_rows = to_wide(_some_rows(table, lengths), **read_options), int(lengths.sum())
     if layout := sample.attrs.get("long"):

@@ -106,6 +106,13 @@ def test_descriptions_name_the_planted_peaks():
     ]
 
 
+def test_descriptions_name_variables_and_kinds_of_day():
+    assert AXIS().explain(days()).descriptions.str.match(r"[a-z ]+ (load|wind|solar) ").all()
+    meters = rep.meter_profiles(rep.datasets.load_meters(), split="day_type")
+    result = rep.Workflow(rep.DirectProfileFeatureEngineer(), rep.WardSearch(k=3)).run(meters)
+    assert AXIS().explain(result).descriptions.str.endswith(("(weekday)", "(weekend)")).all()
+
+
 @BOTH
 def test_units_do_not_decide(explainer):
     result = households(noise=0.8)

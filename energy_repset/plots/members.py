@@ -81,10 +81,10 @@ def _row(
 def _members(result: RepSetResult, position: int, variable: int, bands: bool) -> list[style.Trace]:
     """The members of one representative. In a window, each lies under the part it matched."""
     choice, shade = result.choice, style.colour(position)
-    members = np.flatnonzero(result.choice.labels == position)
+    members = np.flatnonzero(choice.labels == position)
     own = choice.shares[members][:, position * choice.span : (position + 1) * choice.span]
     parts = own.toarray().argmax(axis=1)
-    opacity = 0.6 if style.is_light(shade) else 0.3
+    opacity = (0.5 if style.is_light(shade) else 0.3) * (2 if len(members) < 20 else 1)
     traces = []
     for part in np.unique(parts):
         profiles = result.context.profiles[members[parts == part], :, variable]
@@ -110,9 +110,8 @@ def _own_line(result: RepSetResult, position: int, variable: int, slots: list[st
     layout, span = result.layout, result.choice.span
     fine = layout.lookup[position * span : (position + 1) * span].ravel()
     values = result.values[layout.segment[fine], variable]
-    trace = style.line(
-        np.arange(len(slots)), values, style.INK, 2 if len(slots) < 300 else 1, text=slots
-    )
+    width = 2 if len(slots) < 300 else 1
+    trace = style.line(np.arange(len(slots)), values, style.INK, width, text=slots)
     trace["line"]["shape"] = "linear" if result.choice.breaks is None else "hvh"
     mode = "lines" if len(slots) > 1 else "markers"
     return trace | {"mode": mode, "hovertemplate": "%{text}: %{y:.4~r}<extra></extra>"}

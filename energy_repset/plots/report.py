@@ -83,12 +83,11 @@ def _group_facts(result: RepSetResult) -> dict[str, Any]:
     is_small = k <= _MOST_EXPLAINED
     if explanation is None and is_small:
         explanation = AxisAlignedTreeExplainer().explain(result)
-    by_group = np.split(
-        np.argsort(labels, kind="stable"), np.bincount(labels, minlength=k).cumsum()
-    )
+    ends = np.bincount(labels, minlength=k).cumsum()
+    by_group = np.split(np.argsort(labels, kind="stable"), ends[:-1])
     return {
         "explanation": explanation,
-        "members": [result.context.items[rows] for rows in by_group[:k]],
+        "members": [result.context.items[rows] for rows in by_group],
         "silhouette": Silhouette(_SILHOUETTE_SAMPLE).score(result) if is_small else math.nan,
         "silhouette_sample": _SILHOUETTE_SAMPLE if len(labels) > _SILHOUETTE_SAMPLE else None,
     }

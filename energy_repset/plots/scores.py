@@ -33,10 +33,8 @@ def pareto_front(result: RepSetResult, x: str | None = None, y: str | None = Non
     """
     if "score_table" not in result.diagnostics:
         raise ConfigError("This result has no table of candidates. Use CombinatorialSearch.")
-    table, directions = (
-        pd.DataFrame(result.diagnostics["score_table"]),
-        result.diagnostics["directions"],
-    )
+    table = pd.DataFrame(result.diagnostics["score_table"])
+    directions = result.diagnostics["directions"]
     if len(directions) < 2:
         raise ConfigError("A Pareto front needs two scores. Give the search a second one.")
     x = x or next(name for name in directions if name != y)

@@ -21,6 +21,7 @@ import energy_repset as rep
 
 SYSTEMS = ["genx_new_england", "europe_2017_wide", "oahu_2006_2019"]
 RANGE = rep.DirectProfileFeatureEngineer(scale="range")
+METHODS = ["hierarchical", "contiguous", "averaging", "kmeans", "kmaxoids", "kmedoids"]
 REPRESENTATIONS = {
     **{name: name for name in ["mean", "medoid", "maxoid", "distribution", "distribution_minmax"]},
     "global distribution": tsam.Distribution(scope="global"),
@@ -36,12 +37,15 @@ def measure(df, told):
 
 def tsam_settings(df, k):
     """The reconstruction by each method and representation, with and without rescaling."""
-    methods = ["hierarchical", "contiguous", "averaging", "kmeans", "kmaxoids"]
-    for method in methods + ["kmedoids"] * (len(df) <= 8784):  # its MILP cannot take more
+    for method in METHODS:
+        if method == "kmedoids" and len(df) > 8784:
+            continue  # its MILP has a variable for each pair of days
         np.random.seed(0)  # noqa: NPY002 (tsam draws from the global generator)
         cluster = tsam.ClusterConfig(method=method, representation="mean")
         clustering = tsam.aggregate(df, k, cluster=cluster).clustering
         for (name, how), rescale in itertools.product(REPRESENTATIONS.items(), [False, True]):
+            if rescale and name not in ("medoid", "maxoid"):
+                continue  # the others have the totals already
             config = tsam.ClusterConfig(method=method, representation=how)
             changes = {"cluster_config": config, "cluster_centers": None, "representation": how}
             setting = replace(clustering, preserve_column_means=rescale, **changes)

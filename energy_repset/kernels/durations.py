@@ -26,6 +26,32 @@ def cumulate(values: FloatArray, hours: FloatArray) -> tuple[FloatArray, FloatAr
     return ordered[is_last], np.cumsum(hours, axis=0)[is_last]
 
 
+def block_means(values: FloatArray, hours: FloatArray, widths: FloatArray) -> FloatArray:
+    """Sort each column, and average it in consecutive blocks.
+
+    Args:
+        values: Steps x columns.
+        hours: The positive weight of each step.
+        widths: Blocks x columns, positive. Only their proportions count.
+    """
+    series, edges = np.ascontiguousarray(values.T), np.cumsum(widths.T, axis=1)
+    if (hours == hours[0]).all():
+        levels, own = np.sort(series), np.broadcast_to(hours, series.shape)
+    else:
+        order = np.argsort(series)
+        levels, own = np.take_along_axis(series, order, 1), hours[order]
+    ends, lowest = np.cumsum(own, axis=1), levels[:, :1]
+    edges = np.pad(edges * (ends[:, -1:] / edges[:, -1:]), ((0, 0), (1, 0)))
+    at = np.arange(len(series))[:, None], np.array(list(map(np.searchsorted, ends[:, :-1], edges)))
+    heights = levels - lowest
+    integral = np.cumsum(heights * own, axis=1)[at] - heights[at] * (ends[at] - edges)
+    means = lowest + np.diff(integral) / np.maximum(
+        np.diff(edges), np.finfo(float).eps * ends[0, -1]
+    )
+    # Rounding must not carry a thin block past the levels at its two ends.
+    return np.clip(means, levels[at][:, :-1], levels[at][:, 1:]).T  # type: ignore[no-any-return]
+
+
 @dataclass(frozen=True, eq=False)
 class DurationCurve:
     """The distribution of one series.
@@ -51,16 +77,8 @@ class DurationCurve:
         levels = levels - mean
         return cls(mean, levels, shares, np.append(0, np.cumsum(np.diff(shares) * levels)))
 
-    def block_means(self, hours: FloatArray) -> FloatArray:
-        """The means of consecutive blocks of the rising curve, as long as the positive `hours`."""
-        edges = np.append(0, np.cumsum(hours)) / hours.sum()
-        widths = np.maximum(np.diff(edges), np.finfo(float).tiny)
-        # Rounding must not carry a thin block past the levels at its two ends.
-        ends = self.levels[np.searchsorted(self.shares[1:-1], edges)]
-        return self.mean + np.clip(np.diff(self._integrate(edges)) / widths, ends[:-1], ends[1:])
-
     def refine_order(self, hours: FloatArray, passes: int) -> IntArray:
-        """Reorder blocks by exchanges of neighbours, wherever their means then fit the curve better.
+        """Reorder blocks by exchanging neighbours wherever their means then fit the curve better.
 
         Short blocks drift to where the curve is steep, by at most one place in each pass.
         """

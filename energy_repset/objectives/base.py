@@ -29,7 +29,8 @@ def remember(context: ProblemContext, key: Hashable, compute: Callable[[], T]) -
 
 def ranges(context: ProblemContext) -> FloatArray:
     """(V,) Each column's maximum less its minimum, by which its errors are divided."""
-    return remember(context, "ranges", lambda: np.ptp(context.values, axis=0))
+    spans: FloatArray = remember(context, "ranges", lambda: np.ptp(context.values, axis=0))
+    return spans
 
 
 def root_mean_square(errors: FloatArray) -> FloatArray:
@@ -81,8 +82,8 @@ class ColumnScore(FidelityScore):
         """(B, columns) The error of each result, as a share of each column's range."""
         raise NotImplementedError
 
-    def own_units(self, batch: Batch, columns: IntArray) -> dict[str, FloatArray]:
-        """Further figures per column for the first result, in the units of the input."""
+    def own_units(self, batch: Batch, columns: IntArray, gaps: FloatArray) -> dict[str, FloatArray]:
+        """Further figures for a lone result, in the input's units, as are its errors `gaps`."""
         return {}
 
     def score_batch(self, batch: Batch) -> FloatArray:
@@ -97,7 +98,9 @@ class ColumnScore(FidelityScore):
         context, batch = result.context, Batch.of(result)
         table = pd.DataFrame({"score": np.where(context.spread, np.nan, 0.0)})
         if len(columns := self.judged(context)):
-            figures = {"score": self.errors(batch, columns)[0], **self.own_units(batch, columns)}
+            errors = self.errors(batch, columns)[0]
+            own = self.own_units(batch, columns, errors * ranges(context)[columns])
+            figures = {"score": errors, **own}
             table = table.reindex(columns=list(figures), fill_value=np.nan)
             table.loc[context.spread == 0] = 0.0
             table.loc[columns] = np.column_stack(list(figures.values()))

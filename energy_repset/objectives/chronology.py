@@ -57,9 +57,9 @@ class EnergyDrift(ColumnScore):
         drifts = np.array([_drift(result, columns) for result in batch.results()])
         return drifts / context.step_hours.sum() / ranges(context)[columns]  # type: ignore[no-any-return]
 
-    def own_units(self, batch: Batch, columns: IntArray) -> dict[str, FloatArray]:
+    def own_units(self, batch: Batch, columns: IntArray, gaps: FloatArray) -> dict[str, FloatArray]:
         """The greatest running sum; for meters, their total."""
-        return {"energy": _drift(next(batch.results()), columns)}
+        return {"energy": gaps * batch.context.step_hours.sum()}
 
 
 @component
@@ -122,7 +122,7 @@ def _squared_errors(batch: Batch, columns: IntArray) -> FloatArray:
     errors = squares[:, None] - 2 * sums @ profiles.reshape(len(pool), -1).T
     errors += hours @ np.square(profiles).sum(axis=2).T
     errors[pool, np.arange(len(pool))] *= ~context.regular[pool]
-    return np.maximum(errors, 0)  # type: ignore[no-any-return]
+    return np.maximum(errors, 0)
 
 
 def _slot_sums(context: ProblemContext, columns: IntArray) -> tuple[FloatArray, ...]:

@@ -12,7 +12,7 @@ from energy_repset.core.config import Patterns, Positive, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.roles import find_roles
 from energy_repset.kernels.arrays import TIE, FloatArray, IntArray
-from energy_repset.kernels.durations import DurationCurve
+from energy_repset.kernels.durations import DurationCurve, block_means
 from energy_repset.objectives.base import BatchScore, ColumnScore, ranges, remember
 from energy_repset.objectives.samples import Sample
 
@@ -61,14 +61,13 @@ class RampError(ColumnScore):
             )
         return errors / ranges(batch.context)[columns]
 
-    def own_units(self, batch: Batch, columns: IntArray) -> dict[str, FloatArray]:
+    def own_units(self, batch: Batch, columns: IntArray, gaps: FloatArray) -> dict[str, FloatArray]:
         """The error of the ramps' duration curve, and of the steepest ramp."""
         steepest = np.zeros(len(columns))
         for place, (truth, samples) in enumerate(_ramps(batch, columns)):
             real, told = (replace(s, values=abs(s.values)).peak() for s in (truth(), samples[0]))
             steepest[place] = told[0, 0] - real[0, 0]
-        rmse = self.errors(batch, columns)[0] * ranges(batch.context)[columns]
-        return {"rmse": rmse, "steepest": steepest}
+        return {"rmse": gaps, "steepest": steepest}
 
 
 @component
@@ -97,7 +96,7 @@ class NetLoadError(BatchScore):
         if (factors := remember(context, repr(self), lambda: self._factors(context))) is None:
             return np.full(len(batch.weights), np.nan)
         curve = _curve(batch, factors.tobytes(), lambda: Sample.of_input(context).summed(factors))
-        extent = curve.levels[-1] - curve.levels[0]
+        extent = float(np.ptp(curve.levels))
         if extent <= TIE * np.abs(factors) @ ranges(context):
             return np.zeros(len(batch.weights))
         return _gaps(curve, Sample.of_batch(batch).summed(factors), DurationCurve.rmse) / extent
@@ -130,8 +129,9 @@ def _curve(batch: Batch, key: Hashable, series: Callable[[], Sample]) -> Duratio
         return DurationCurve.of(sample.values[:, 0], sample.hours[:, 0])
 
     def thinned() -> DurationCurve:
-        blocks = np.ones(_THINNED_LEVELS)
-        return DurationCurve.of(exact().block_means(blocks), blocks)
+        sample, blocks = series(), np.ones((_THINNED_LEVELS, 1))
+        means = block_means(sample.values, sample.hours[:, 0], blocks)
+        return DurationCurve.of(means[:, 0], blocks[:, 0])
 
     if batch.context.values.size <= _VALUES_REMEMBERED:
         return remember(batch.context, ("curve", key), exact)
@@ -156,7 +156,7 @@ def _is_stepwise(batch: Batch) -> bool:
 
 
 def _ramps(batch: Batch, columns: IntArray) -> Iterator[tuple[Callable[[], Sample], list[Sample]]]:
-    """For each column, a maker of the input's ramps, and the results' ramps; none if it has none."""
+    """By column, a maker of the input's ramps, and the results'. Nothing if there are no ramps."""
     context, layout, calendar = batch.context, batch.layout, batch.context.calendar
     if calendar is None:
         joined = np.tile(np.arange(len(context.slot_names)) > 0, len(context))[1:]

@@ -26,7 +26,7 @@ class MeanError(ColumnScore):
         """(B, columns) The error of each result, as a share of each column's range."""
         return np.abs(self._excess(batch)[:, columns]) / ranges(batch.context)[columns]
 
-    def own_units(self, batch: Batch, columns: IntArray) -> dict[str, FloatArray]:
+    def own_units(self, batch: Batch, columns: IntArray, gaps: FloatArray) -> dict[str, FloatArray]:
         """The representatives' total less the input's."""
         return {"total_error": self._excess(batch)[0, columns] * batch.context.step_hours.sum()}
 
@@ -48,7 +48,7 @@ class PeakError(ColumnScore):
         """(B, columns) The error of each result, as a share of each column's range."""
         return np.abs(self._excess(batch)[:, columns]) / ranges(batch.context)[columns]
 
-    def own_units(self, batch: Batch, columns: IntArray) -> dict[str, FloatArray]:
+    def own_units(self, batch: Batch, columns: IntArray, gaps: FloatArray) -> dict[str, FloatArray]:
         """The representatives' maximum less the input's."""
         return {"max_error": self._excess(batch)[0, columns]}
 

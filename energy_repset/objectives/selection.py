@@ -33,7 +33,7 @@ class Diversity(FidelityScore):
             distances = np.sqrt(squared_distances(points[rows], points) / points.shape[1])
             np.fill_diagonal(distances[:, rows], 0)
             total += ((has[:, rows] @ distances) * has).sum(axis=1)
-        return total / (k * (k - 1))
+        return total / float(k * (k - 1))
 
 
 @component

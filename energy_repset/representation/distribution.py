@@ -9,8 +9,8 @@ from energy_repset.core.config import component
 from energy_repset.core.errors import listing, warn
 from energy_repset.core.result import RepSetResult
 from energy_repset.core.weighting import step_items
-from energy_repset.kernels.arrays import FloatArray, IntArray
-from energy_repset.kernels.durations import DurationCurve
+from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
+from energy_repset.kernels.durations import DurationCurve, block_means
 from energy_repset.kernels.stretching import stretch
 from energy_repset.representation.synthetic import ValueModel, kept_steps, step_weights
 
@@ -44,14 +44,20 @@ class DistributionRepresentationModel(ValueModel):
         low, high = context.values.min(axis=0), context.values.max(axis=0)
         columns = np.flatnonzero(context.spread)
         means = np.round((_mean_profiles(result) - low) / np.where(high > low, high - low, 1), 10)
-        leeway = _LEEWAY if self.scope == "series" else 0
         keys = (means,) if self.order == "mean" else (means, result.values)
         for targets, sources, hours in self._groups(result, weights):
             ranked = targets[np.lexsort([key[targets] for key in keys], axis=0)]
-            for c in columns:
-                curve = DurationCurve.of(context.values[sources, c], hours)
-                steps = ranked[curve.refine_order(weights[ranked[:, c]], leeway), c]
-                values[steps, c] = self._lay(curve, weights[steps])
+            for chunk in row_chunks(len(columns), len(sources)):
+                some = columns[chunk]
+                steps, real = ranked[:, some], context.values[np.ix_(sources, some)]
+                if self.scope == "series":
+                    for own, series in zip(steps.T, real.T, strict=True):
+                        curve = DurationCurve.of(series, hours)
+                        own[:] = own[curve.refine_order(weights[own], _LEEWAY)]
+                blocks = block_means(real, hours, weights[steps])
+                if self.keep_extremes and len(blocks) > 2:
+                    blocks = _pinned(blocks, weights[steps], real.min(axis=0), real.max(axis=0))
+                values[steps, some] = blocks
         values = values.clip(low, high)
         shortfall = np.maximum(values.min(axis=0) - low, high - values.max(axis=0))
         lost = columns[(shortfall > 1e-9 * (high - low))[columns]]
@@ -69,23 +75,23 @@ class DistributionRepresentationModel(ValueModel):
         """For each curve, the steps to fill, the original steps behind it, and their hours."""
         context, owner, item = result.context, result.layout.owner, step_items(result.context)
         free = np.flatnonzero(~kept_steps(result) & (weights > 0))
-        cuts = np.flatnonzero(np.diff(owner[free])) + 1 if self.scope == "cluster" else []
+        cuts = 1 + np.flatnonzero(np.diff(owner[free]) * (self.scope == "cluster"))
         shares = result.choice.assignment.T.tocsr()
         for targets in np.split(free, cuts) if len(free) else ():
             share = shares[np.unique(owner[targets])].sum(axis=0)[item]
             sources = np.flatnonzero(share)
             yield targets, sources, share[sources] * context.step_hours[sources]
 
-    def _lay(self, curve: DurationCurve, weights: FloatArray) -> FloatArray:
-        """A value for each of the steps with these weights, in rising order."""
-        blocks = curve.block_means(weights)
-        if not self.keep_extremes or len(blocks) < 3:
-            return blocks
-        low, high = curve.mean + curve.levels[[0, -1]]
-        rest = weights @ blocks - weights[0] * low - weights[-1] * high
-        middle = stretch(blocks[1:-1], weights[1:-1], rest, low, high)
-        keeps_total = abs(weights[1:-1] @ middle - rest) <= 1e-9 * (high - low) * weights.sum()
-        return np.concatenate([[low], middle, [high]]) if keeps_total else blocks
+
+def _pinned(
+    blocks: FloatArray, weights: FloatArray, low: FloatArray, high: FloatArray
+) -> FloatArray:
+    """Rising blocks x columns with `low` and `high` at the ends, wherever the total allows."""
+    rest = (weights * blocks).sum(axis=0) - weights[0] * low - weights[-1] * high
+    middle = stretch(blocks[1:-1], weights[1:-1], rest, low, high)
+    missed = np.abs((weights[1:-1] * middle).sum(axis=0) - rest)
+    keeps_total = missed <= 1e-9 * (high - low) * weights.sum(axis=0)
+    return np.where(keeps_total, np.vstack([low, middle, high]), blocks)
 
 
 def _mean_profiles(result: RepSetResult) -> FloatArray:

@@ -52,10 +52,11 @@ class FittedWeightsRepresentationModel:
         errors = weights @ gaps
         if len(missed := np.flatnonzero((np.abs(errors) > self.tol) & (importance > 0))):
             worst = missed[np.argsort(-np.abs(errors[missed]), kind="stable")]
+            named = listing(f"{context.columns[c]} ({errors[c]:+.1%})" for c in worst)
             warn(
                 f"FittedWeightsRepresentationModel: no weights on these {choice.k} representatives "
-                f"keep the total of {listing(f'{context.columns[c]} ({errors[c]:+.1%})' for c in worst)}. "
-                "Raise k, fit fewer columns, or follow it with RescaledRepresentationModel."
+                f"keep the total of {named}. Raise k, fit fewer columns, or follow it with "
+                "RescaledRepresentationModel."
             )
         report = dict(zip(map(str, context.columns), errors.tolist(), strict=True))
         if choice.scale is None and np.allclose(weights, before, rtol=1e-9, atol=0):

@@ -39,12 +39,14 @@ class RescaledRepresentationModel(ValueModel):
         context, values, weights = result.context, result.values.copy(), step_weights(result)
         means = context.step_hours @ context.values / context.step_hours.sum()
         low, high = context.values.min(axis=0), context.values.max(axis=0)
-        free, missed = ~kept_steps(result), []
-        for c in np.flatnonzero((context.spread > 0) & ~named_columns(context, self.exclude)):
-            rest = means[c] - weights[~free] @ values[~free, c]
-            values[free, c] = stretch(values[free, c], weights[free], rest, low[c], high[c])
-            if abs((mean := weights @ values[:, c]) - means[c]) > 1e-6 * (high[c] - low[c]):
-                missed.append(f"{context.columns[c]} ({mean:.4g} for {means[c]:.4g})")
+        free = ~kept_steps(result)
+        alters = ~named_columns(context, self.exclude) & (context.spread > 0)
+        rest = means - weights[~free] @ values[~free]
+        stretched = stretch(values[free], weights[free, None], rest, low, high)
+        values[free] = np.where(alters, stretched, values[free])
+        reached = weights @ values
+        short = np.flatnonzero(alters & (np.abs(reached - means) > 1e-6 * (high - low)))
+        missed = [f"{context.columns[c]} ({reached[c]:.4g} for {means[c]:.4g})" for c in short]
         if missed:
             warn(
                 f"RescaledRepresentationModel cannot reach the mean of {listing(missed)} within "

@@ -1,6 +1,6 @@
 """Generate and test: the subset that scores best."""
 
-import itertools
+import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, replace
 from typing import Annotated, Any, Literal
@@ -14,7 +14,7 @@ from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import ConfigError, LimitError, SolverError, listing, warn
 from energy_repset.core.features import Features
 from energy_repset.core.protocols import AltersValues, ChecksContext, RepresentationModel
-from energy_repset.kernels.arrays import BoolArray, first_min
+from energy_repset.kernels.arrays import BoolArray, FloatArray, first_min
 from energy_repset.kernels.progress import progress
 from energy_repset.kernels.subsets import Subsets
 from energy_repset.search.base import Pool, SubsetSearch
@@ -35,6 +35,10 @@ def _as_labels(labels: Any) -> tuple[str, ...]:
 
 def _with_text_keys(quota: Any) -> Any:
     return {str(name): n for name, n in quota.items()} if isinstance(quota, Mapping) else quota
+
+
+def _plain(numbers: FloatArray) -> list[float | None]:
+    return [number if math.isfinite(number) else None for number in numbers.tolist()]
 
 
 @component
@@ -122,7 +126,7 @@ class CombinatorialSearch(SubsetSearch):
         numbers = {**dict(zip(components, scores.T, strict=True)), "total": totals}
         table = {
             "selection": rows.tolist(),
-            **{name: np.where(np.isfinite(v), v, None).tolist() for name, v in numbers.items()},
+            **{name: _plain(values) for name, values in numbers.items()},
             "pareto": np.isin(np.arange(len(rows)), front).tolist(),
             "chosen": (np.arange(len(rows)) == best).tolist(),
         }
@@ -156,7 +160,7 @@ class CombinatorialSearch(SubsetSearch):
         return subsets
 
     def _check_defined(self, is_undefined: BoolArray) -> None:
-        names = listing(itertools.compress(self.objective_set.components, is_undefined.any(axis=0)))
+        names = listing(np.array(list(self.objective_set.components))[is_undefined.any(axis=0)])
         unranked = is_undefined.any(axis=1)
         if unranked.all():
             raise SolverError(f"CombinatorialSearch: no subset has a value for {names}. Drop it.")

@@ -81,7 +81,7 @@ class DurationCurveSearch(SubsetSearch):
         matcher = Matcher(points, floor, ridge=1e-7 * (np.vdot(points, points) / len(points) or 1))
         rng = np.random.default_rng(self.random_state)
         members = matcher.search(pool.k, np.flatnonzero(forced), self.max_iter, rng)
-        weights = np.zeros(len(gaps))
+        weights: FloatArray = np.zeros(len(gaps))
         weights[members] = matcher.weights(members)
 
         diagnostics: dict[str, Any] = {"iterations": self.max_iter, "proven": False}
@@ -138,8 +138,9 @@ class DurationCurveSearch(SubsetSearch):
         gap = 0.0 if proven else float(1 - bound / total)
         if not proven:
             warn(
-                f"DurationCurveSearch reached its time limit without a proof, at a gap of {gap:.0%}. "
-                "The answer is feasible and the bound is weak. Raise time_limit to search further."
+                "DurationCurveSearch reached its time limit without a proof, at a gap of "
+                f"{gap:.0%}. The answer is feasible, and the bound is weak. Raise time_limit to "
+                "search further."
             )
         return start, {"converged": proven, "gap": gap, "proven": proven}
 

@@ -116,7 +116,7 @@ class Ledger:
 
     def _chunks(self, subsets: list[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
         """Runs of subsets that have few items between them, since a batch costs by its items."""
-        context, pool, start = self.context, set(), 0
+        context, pool, start = self.context, set[int](), 0
         most = _BATCH_CELLS // max(len(context), len(context.columns) ** 2)
         for stop, subset in enumerate(subsets):
             pool.update(subset)

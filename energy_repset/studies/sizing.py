@@ -1,6 +1,5 @@
 """How few periods and steps will do."""
 
-import dataclasses
 import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -106,19 +105,22 @@ class Sizing:
     """The checked arguments of a sizing study."""
 
     score: str | ObjectiveSet
-    max_error: NonNegative | dict[str, NonNegative]
+    max_error: NonNegative | Mapping[str, NonNegative]
     max_k: Count = MAX_K
     steps: Count = 1
 
     @property
-    def limits(self) -> dict[str, float]:
+    def limits(self) -> Mapping[str, float]:
         """The limits by name; that of a plain number is on `"total"`."""
-        return self.max_error if isinstance(self.max_error, dict) else {"total": self.max_error}
+        return self.max_error if isinstance(self.max_error, Mapping) else {"total": self.max_error}
 
     def objectives(self) -> ObjectiveSet:
         """The score to minimise, and with no weight any others that have a limit."""
-        own = self.score if isinstance(self.score, ObjectiveSet) else ObjectiveSet(self.score)
-        others = {n: n for n in self.limits if n != "total" and n not in own.components}
+        score: Any = self.score
+        own = score if isinstance(score, ObjectiveSet) else ObjectiveSet(score)
+        others: dict[str, Any] = {
+            n: n for n in self.limits if n != "total" and n not in own.components
+        }
         merged = ObjectiveSet(own.components | others, own.weights | dict.fromkeys(others, 0))
         for name in merged.components if "total" in self.limits else self.limits:
             if merged.directions[name] == "max":
@@ -196,7 +198,8 @@ class _Study:
             for name in self.limits or ["total"]
         )
         return SolverError(
-            f"No size up to k={table['k'].max()} meets max_error. The least reached: {reached}. {remedy}"
+            f"No size up to k={table['k'].max()} meets max_error. "
+            f"The least reached: {reached}. {remedy}"
         )
 
     def _workflow(self, k: int) -> Workflow:
@@ -205,7 +208,7 @@ class _Study:
         if not isinstance(self.recipe, Workflow):
             return self.recipe(k)
         search: Any = self.recipe.search_algorithm
-        if not (dataclasses.is_dataclass(search) and hasattr(search, "k")):
+        if "k" not in getattr(search, "__dataclass_fields__", ()):
             raise ConfigError(
                 f"The k of {type(search).__name__} cannot be varied. Pass a function from k to "
                 "a workflow instead."

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import wasserstein_distance
 
-from energy_repset.kernels.durations import DurationCurve, cumulate
+from energy_repset.kernels.durations import DurationCurve, block_means, cumulate
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -21,18 +21,25 @@ def test_distances_match_expanded_series(seed):
 
 
 def test_block_means_average_the_sorted_values():
-    curve = DurationCurve.of(np.array([4.0, 0, 2, 10]), np.array([1.0, 2, 1, 1]))
-    assert curve.block_means(np.array([1.0, 2, 1.5, 0.5])) == pytest.approx([0, 1, 6, 10])
+    values, hours = np.array([[4.0, 1], [0, 3], [2, 5], [10, 7]]), np.array([1.0, 2, 1, 1])
+    widths = np.array([[1, 2, 1.5, 0.5], [4, 2, 2, 2]]).T
+    assert (
+        pytest.approx(np.array([[0, 1, 6, 10], [2, 3, 5, 7]]))
+        == block_means(values, hours, widths).T
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_after_refining_no_exchange_of_neighbours_gains(seed):
     rng = np.random.default_rng(seed)
-    curve, hours = DurationCurve.of(rng.exponential(size=500), np.ones(500)), rng.random(9) + 0.1
+    series, hours = rng.exponential(size=500), rng.random(9) + 0.1
+    curve = DurationCurve.of(series, np.ones(500))
 
     def error(order):
         shares = np.cumsum(hours[order])[None] / hours.sum()
-        return curve.rmse(curve.block_means(hours[order]), shares)[0]
+        return curve.rmse(
+            block_means(series[:, None], np.ones(500), hours[order, None])[:, 0], shares
+        )[0]
 
     order = curve.refine_order(hours, 50)
     exchanges = [np.r_[order[:i], order[i + 1], order[i], order[i + 2 :]] for i in range(8)]

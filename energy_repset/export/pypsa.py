@@ -13,6 +13,7 @@ from energy_repset.core.errors import ConfigError, DataError, listing, require
 from energy_repset.core.result import RepSetResult
 from energy_repset.export.horizon import Horizon, calendar_of, horizon_factor
 from energy_repset.export.routes import Routes
+from energy_repset.kernels.arrays import FloatArray, IntArray
 
 Network = Any  # pypsa.Network, which is imported on first use
 
@@ -21,7 +22,7 @@ COMMITTABLE = ("Generator", "Link", "Process")
 
 
 def pypsa_series(network: Network, tz: str | None = None) -> pd.DataFrame:
-    """Every input of a network that is given as a series, to select periods on.
+    """The inputs of a network that are given as series, to select periods on.
 
     Args:
         network: A network whose snapshots are regular time stamps.
@@ -34,6 +35,8 @@ def pypsa_series(network: Network, tz: str | None = None) -> pd.DataFrame:
     _refuse_other_axes(network)
     tables = []
     for component, attribute, table in _inputs(network):
+        if attribute == "q_set":  # reactive power has no say in a plan
+            continue
         carriers = component.static.get("carrier", pd.Series(dtype=str))
         names = [
             f"{name} ({carrier})" if (carrier := carriers.get(name, "")) not in name else name
@@ -174,10 +177,10 @@ def _naive(result: RepSetResult) -> pd.DatetimeIndex:
     return index if index.tz is None else index.tz_convert(None)
 
 
-def _rows(network: Network, result: RepSetResult) -> Any:
+def _rows(network: Network, result: RepSetResult) -> IntArray:
     """The snapshot of each step of the result's input."""
     stamps, snapshots = _naive(result), network.snapshots
-    rows = snapshots.get_indexer(stamps)
+    rows: IntArray = snapshots.get_indexer(stamps)
     if (rows < 0).any() or (len(rows) < len(snapshots) and result.context.dropped.empty):
         raise DataError(
             f"The result has {len(stamps):,} steps from {stamps[0]}, but the network has "
@@ -200,7 +203,9 @@ def _inputs(network: Network) -> Iterator[tuple[Any, str, pd.DataFrame]]:
                 yield component, attribute, table.dropna(axis=1, how="all")
 
 
-def _reduce(inputs: list[tuple[Any, str, pd.DataFrame]], result: RepSetResult, rows: Any) -> Any:
+def _reduce(
+    inputs: list[tuple[Any, str, pd.DataFrame]], result: RepSetResult, rows: IntArray
+) -> list[FloatArray]:
     """The representatives' values for each table."""
     if not inputs:
         return []
@@ -226,7 +231,7 @@ def _unsolved_copy(network: Network) -> Network:
     return fresh
 
 
-def _scale_per_row_inputs(reduced: Network, result: RepSetResult, repeats: Any) -> None:
+def _scale_per_row_inputs(reduced: Network, result: RepSetResult, repeats: FloatArray) -> None:
     """Scale what PyPSA takes per snapshot, whatever its weight or length."""
     hours = result.layout.hours / np.median(result.context.step_hours)
     since_previous = (hours + np.r_[hours[:1], hours[:-1]]) / 2

@@ -58,6 +58,10 @@ def _times(matrix: sparse.csr_array, terms: Expression, dim: str, index: pd.Inde
     return (picked * xr.DataArray(factors, dims=dims)).sum("entry").assign_coords({dims[0]: index})
 
 
+def _axis(size: int, name: str) -> pd.Index:
+    return pd.RangeIndex(size, name=name)
+
+
 def _row_means(matrix: sparse.csr_array) -> sparse.csr_array:
     totals = matrix.sum(axis=1)
     return sparse.csr_array(sparse.diags_array(1 / np.where(totals > 0, totals, 1)) @ matrix)
@@ -110,7 +114,7 @@ class Storage:
         # Where costs count a snapshot more often than the balance does, a store could make energy.
         weight = xr.DataArray(self.network.snapshot_weightings["objective"].to_numpy(), [snapshots])
         weight = weight * visited.sum() / weight.sum()
-        owner = np.cumsum(previous >= np.arange(len(previous))) - 1
+        owner = np.cumsum(previous >= np.arange(len(previous))) - 1  # first steps wrap forward
         cycled = hours * (np.bincount(owner, weight) / np.bincount(owner, hours))[owner]
         excess = weight - visited.where(is_linked, cycled)
         if (uneven := abs(excess).max("snapshot") > 1e-6).any():
@@ -126,51 +130,47 @@ class Storage:
 
     def _link(self, level: Expression, inflow: Expression, visited: xr.DataArray) -> None:
         routes, names, shares = self.routes, self.linked, self.routes.shares
-        n = shares.shape[0]
-        legs, ways = (
-            pd.RangeIndex(len(routes.step), name="leg"),
-            pd.RangeIndex(shares.shape[1], name="route"),
-        )
-        edges, periods = pd.RangeIndex(n + 1, name="edge"), pd.RangeIndex(n, name="original")
-        start, change = self._new("start", edges), self._new("change", legs)
-        kept = xr.DataArray(routes.kept(self._loss), [legs, names])
+        legs, ways = _axis(len(routes.step), "leg"), _axis(shares.shape[1], "route")
+        periods = _axis(shares.shape[0], "original")
+        start = self._new("start", _axis(len(periods) + 1, "edge"))
+        begins, ends = (take(start, "edge", periods.values + shift, periods) for shift in (0, 1))
+        change, kept = self._new("change", legs), routes.kept(self._loss)
 
-        def along(values: Any, dim: str = "route") -> Any:
-            return take(values, dim, routes.route if dim == "route" else routes.step, legs)
+        def level_from(opening: Expression) -> Expression:
+            """The level after each leg, given the level at which each route begins."""
+            opening = take(opening, "route", routes.route, legs)
+            return opening * xr.DataArray(kept, [legs, names]) + change
 
         carried = (1 - self._loss[routes.step]) ** routes.hours[:, None]
-        first_kept = shares[[0]] @ carried[routes.first]
         carried[routes.first] = 0
-        before = take(change, "leg", np.arange(len(legs)) - 1, legs)
-        gained = along(inflow, "snapshot") * xr.DataArray(routes.hours, [legs])
-        self._add("balance", change == before * xr.DataArray(carried, [legs, names]) + gained)
+        before = take(change, "leg", legs.values - 1, legs) * xr.DataArray(carried, [legs, names])
+        gained = take(inflow, "snapshot", routes.step, legs) * xr.DataArray(routes.hours, [legs])
+        self._add("balance", change == before + gained)
 
-        begins, ends = (take(start, "edge", np.arange(n) + shift, periods) for shift in (0, 1))
-        left = xr.DataArray(shares @ kept.values[routes.last], [periods, names])
+        left = xr.DataArray(shares @ kept[routes.last], [periods, names])
         moved = _times(shares, take(change, "leg", routes.last, ways), "route", periods)
         self._add("link", ends == begins * left + moved)
 
         for side, sign, per_unit in zip(("floor", "ceiling"), (-1, 1), self._bounds(), strict=True):
-            limit, (size, fixed) = self._new(side, ways), self._size(along(per_unit, "snapshot"))
-            reached = along(limit) * kept + change - size
-            self._add(f"{side}_of_route", sign * reached <= sign * fixed, np.isfinite(fixed))
-            self._add(
-                f"{side}_of_period", sign * (begins - _times(shares, limit, "route", periods)) <= 0
-            )
+            limit = self._new(side, ways)
+            chosen, given = self._size(take(per_unit, "snapshot", routes.step, legs))
+            within = sign * (level_from(limit) - chosen) <= sign * given
+            self._add(f"{side}_of_route", within, np.isfinite(given))
+            beyond = begins - _times(shares, limit, "route", periods)
+            self._add(f"{side}_of_period", sign * beyond <= 0)
 
         # A snapshot's level is the mean over the times that it stands for, as costs on it assume.
         mean = self._new("mean_start", ways)
         self._add("mean", mean == _times(_row_means(shares.T.tocsr()), begins, "original", ways))
-        snapshots = self.network.snapshots
-        typical = _times(_row_means(routes.visits), along(mean) * kept + change, "leg", snapshots)
+        typical = _times(_row_means(routes.visits), level_from(mean), "leg", self.network.snapshots)
         self._add("level", level == typical, visited > 0)
 
         cyclic = self._input(self.kind.cyclic, names).astype(bool)
         initial = self._input(f"{self.kind.level}_initial", names)
         first, last = (start.isel(edge=edge, drop=True) for edge in (0, -1))
         # PyPSA takes no standing loss from the initial level during the first snapshot.
-        opening = first * xr.DataArray(first_kept[0], [names]).where(~cyclic, 1)
-        self._add("ends", opening - last * cyclic == initial.where(~cyclic, 0))
+        spared = xr.DataArray((shares[[0]] @ kept[routes.first])[0], [names]).where(~cyclic, 1)
+        self._add("ends", first * spared - last * cyclic == initial.where(~cyclic, 0))
         self._correct_limits(level, last * self.factor + initial * (1 - self.factor))
 
     def _correct_limits(self, level: Expression, final: Expression) -> None:

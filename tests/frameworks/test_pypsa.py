@@ -6,6 +6,7 @@ import energy_repset as rep
 from energy_repset import export
 
 pypsa = pytest.importorskip("pypsa")
+linopy = pytest.importorskip("linopy")
 
 
 def solve(network, **options):
@@ -158,6 +159,35 @@ def test_a_cap_on_a_store_that_depletes_counts_the_whole_year(dark_then_sunny, h
     network.global_constraints["constant"] = 4_000.0 * factor
     reduced = export.to_pypsa(network, result, horizon=horizon)
     assert solve(reduced) == pytest.approx(640_000 * factor)
+
+
+@pytest.mark.parametrize("semantics", ["legacy", "v1"])
+@pytest.mark.filterwarnings("error::linopy.config.LinopySemanticsWarning")
+def test_a_coupled_network_with_every_kind_of_store_costs_the_same(repeated_days, semantics):
+    frame = repeated_days([0, 1, 1, 2, 0, 1], "3h")
+    network, result = town(frame, gas=900), choose(frame, [0, 1, 3])
+    network.add("Carrier", ["co2", "fuel"], co2_emissions=[-1, 0])
+    network.add("Bus", ["farm", "air", "fuel"], carrier=["AC", "co2", "fuel"])
+    network.add("Line", "line", bus0="town", bus1="farm", x=0.1, r=0.01, s_nom=9)
+    ports = {"bus0": "fuel", "bus1": "farm", "bus2": "air", "efficiency2": 0.2}
+    network.add("Link", "engine", p_nom=50, efficiency=0.5, **ports)
+    network.add("Store", "sky", bus="air", carrier="co2", e_nom=np.inf, e_min_pu=-1)
+    network.add("Store", "retired", bus="town", e_nom=1e4, e_initial=1e4, active=False)
+    network.add("Store", "oil", bus="fuel", carrier="fuel", e_nom=1e4, e_initial=1e4)
+    network.add(
+        "Store", "cells", bus="farm", e_nom_extendable=True, e_cyclic=True, capital_cost=9e3
+    )
+    network.add("GlobalConstraint", "cap", carrier_attribute="co2_emissions", sense="<=")
+    network.global_constraints["constant"] = 300.0
+    with linopy.options:
+        linopy.options["semantics"] = semantics
+        reduced = export.to_pypsa(network, result)
+        assert solve(reduced) == pytest.approx(solve(network))
+    full = export.from_pypsa(reduced, network, result)
+    assert full.global_constraints.loc["cap", "mu"] < -1
+    emitted = full.stores_t.e["sky"].iloc[-1] + 0.5 * 3 * full.generators_t.p["gas"].sum()
+    assert emitted == pytest.approx(300)
+    np.testing.assert_allclose(full.lines_t.p0.abs().max(), network.lines_t.p0.abs().max())
 
 
 def test_start_ups_are_weighted_and_seams_bind_nothing(repeated_days):

@@ -39,12 +39,31 @@ from .io.workflow_file import save_workflow as save_workflow
 from .io.workflow_file import workflow_schema as workflow_schema
 from .meters.profiles import meter_profiles as meter_profiles
 from .meters.uci import read_uci as read_uci
+from .objectives.chronology import EnergyDrift as EnergyDrift
+from .objectives.chronology import ReconstructionError as ReconstructionError
+from .objectives.chronology import WarpingError as WarpingError
+from .objectives.durations import DurationCurveError as DurationCurveError
+from .objectives.durations import NetLoadError as NetLoadError
+from .objectives.durations import RampError as RampError
+from .objectives.durations import Wasserstein as Wasserstein
+from .objectives.moments import CorrelationError as CorrelationError
+from .objectives.moments import DailyShapeError as DailyShapeError
+from .objectives.moments import MeanError as MeanError
+from .objectives.moments import PeakError as PeakError
 from .objectives.objective_set import ObjectiveSet as ObjectiveSet
+from .objectives.selection import Balance as Balance
+from .objectives.selection import Diversity as Diversity
+from .objectives.validity import CalinskiHarabasz as CalinskiHarabasz
+from .objectives.validity import DaviesBouldin as DaviesBouldin
+from .objectives.validity import Dunn as Dunn
+from .objectives.validity import Silhouette as Silhouette
+from .objectives.validity import XieBeni as XieBeni
 from .plots.report import write_report as write_report
 from .representation.blended import BlendedRepresentationModel as BlendedRepresentationModel
 from .representation.distribution import (
     DistributionRepresentationModel as DistributionRepresentationModel,
 )
+from .representation.envelope import EnvelopeRepresentationModel as EnvelopeRepresentationModel
 from .representation.fitted import (
     FittedWeightsRepresentationModel as FittedWeightsRepresentationModel,
 )

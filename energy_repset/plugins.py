@@ -52,6 +52,7 @@ _BUILT_IN = {
             "rounded": "Rounded",
             "mean": "Mean",
             "distribution": "Distribution",
+            "envelope": "Envelope",
             "rescaled": "Rescaled",
         }.items()
     },

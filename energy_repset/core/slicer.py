@@ -20,7 +20,7 @@ _MULTIPLE = re.compile(r"([1-9]\d{0,4}) ?(h|hours?|d|days?)")
 
 def ticks(index: pd.DatetimeIndex, *, wall: bool) -> IntArray:
     """Nanoseconds since 1970, on the local wall clock or in UTC."""
-    stamps = index.tz_localize(None) if wall else index
+    stamps = index.tz_localize(None) if wall or index.tz is None else index.tz_convert(None)
     return np.asarray(stamps.values, dtype="datetime64[ns]").view(np.int64)
 
 

@@ -52,7 +52,8 @@ def _take_apart(value: Any) -> tuple[str, Any]:
         case pd.MultiIndex():
             return "multi_index", [value.get_level_values(i) for i in range(value.nlevels)]
         case pd.DatetimeIndex():
-            return "stamps", [value.values, _zone_name(value.tz), value.freqstr, value.name]
+            utc = value if value.tz is None else value.tz_convert(None)
+            return "stamps", [utc.values, _zone_name(value.tz), value.freqstr, value.name]
         case pd.Index():
             is_array = isinstance(value.dtype, np.dtype) and not value.dtype.hasobject
             return "index", [

@@ -95,7 +95,7 @@ def _round_counts(exact: FloatArray, least: IntArray, means: FloatArray) -> IntA
             if change.min() > -TIE:
                 break
             counts[list(np.unravel_index(change.argmin(), change.shape))] += (-1, 1)
-        if (error := (counts - exact) @ slope) < least_error - TIE:
+        if (error := float((counts - exact) @ slope)) < least_error - TIE:
             best, least_error = counts, error
     return best
 

@@ -56,9 +56,7 @@ class RampError(ColumnScore):
         key, errors = ("ramps", _is_stepwise(batch)), np.zeros((len(batch.weights), len(columns)))
         for place, (truth, samples) in enumerate(_ramps(batch, columns)):
             curve = _curve(batch, (key, columns[place]), truth)
-            errors[:, place] = np.concatenate(
-                [_gaps(curve, s, DurationCurve.rmse) for s in samples]
-            )
+            errors[:, place] = np.hstack([_gaps(curve, s, DurationCurve.rmse) for s in samples])
         return errors / ranges(batch.context)[columns]
 
     def own_units(self, batch: Batch, columns: IntArray, gaps: FloatArray) -> dict[str, FloatArray]:
@@ -170,10 +168,8 @@ def _ramps(batch: Batch, columns: IntArray) -> Iterator[tuple[Callable[[], Sampl
     if _is_stepwise(batch):
         samples = [Sample.of_reconstruction(result) for result in batch.results()]
     else:
-        samples, own_timing = (
-            [Sample.of_batch(batch)],
-            (np.diff(layout.part) == 0, layout.fine_hours),
-        )
+        samples = [Sample.of_batch(batch)]
+        own_timing = np.diff(layout.part) == 0, layout.fine_hours
     for c in columns:
         truth = partial(Sample.of_input(context).column(c).ramps, *timing)
         yield truth, [sample.column(c).ramps(*own_timing) for sample in samples]

@@ -101,7 +101,7 @@ class CombinatorialSearch(SubsetSearch):
         if self.method == "exhaustive" and count > MAX_EXHAUSTIVE:
             raise LimitError(
                 f"CombinatorialSearch: {self.k} of {len(context):,} {context.noun}s make about "
-                f"10^{len(str(count)) - 1} subsets, and an exhaustive search takes at most "
+                f"10^{math.log10(count):.0f} subsets, and an exhaustive search takes at most "
                 f'{MAX_EXHAUSTIVE:,}. Use method="local".'
             )
 

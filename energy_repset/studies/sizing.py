@@ -86,7 +86,7 @@ def within_budget(
     goal = Sizing(score, {} if max_error is None else max_error, steps=steps)
     study, best = _Study(as_context(data), workflow, options, goal), None
     most = min(goal.steps, len(study.context))
-    ks = sorted({min(goal.steps // n, most) for n in range(1, goal.steps + 1)}, reverse=True)
+    ks = [k for k in range(most, 0, -1) if k == most or goal.steps // k > goal.steps // (k + 1)]
     for trial in study.trials((k, goal.steps // k) for k in ks):
         if trial.meets_limits and (
             best is None or trial.total < best.total - TIE * abs(best.total)

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import energy_repset as rep
-from energy_repset.representation.envelope import EnvelopeRepresentationModel
 
 tsam = pytest.importorskip("tsam")
 
@@ -22,7 +21,10 @@ def both(df, representation, model, rescale=False):
     ("representation", "model"),
     [
         ("mean", MEAN),
-        (tsam.MinMaxMean(["load"], ["wind"]), (MEAN, EnvelopeRepresentationModel("load", "wind"))),
+        (
+            tsam.MinMaxMean(["load"], ["wind"]),
+            (MEAN, rep.EnvelopeRepresentationModel("load", "wind")),
+        ),
     ],
 )
 def test_same_values_and_errors(make_series, representation, model):

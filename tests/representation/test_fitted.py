@@ -71,3 +71,10 @@ def test_totals_are_kept_on_a_real_calendar(make_series, unit, search):
 def test_only_the_named_columns_are_fitted(days):
     errors = fit(days, rep.WardSearch(3), columns="load").diagnostics["total_errors"]
     assert abs(errors["load"]) < 1e-8 < abs(errors["wind"])
+
+
+@pytest.mark.parametrize("representation", [None, "fitted_weights", "mean"])
+def test_a_lower_bound_stays_below_its_upper_bound(example, representation):
+    df = example.assign(lower=example["wind"] * example["solar"], upper=example["wind"])
+    values = rep.select(df, 12, representation=representation).representatives
+    assert (values["lower"] <= values["upper"]).all()

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 import energy_repset as rep
-from energy_repset.representation.envelope import EnvelopeRepresentationModel
 
 DIRECT = rep.DirectProfileFeatureEngineer()
 MEAN, RESCALED = rep.MeanRepresentationModel(), rep.RescaledRepresentationModel()
@@ -30,12 +29,12 @@ def test_means_are_those_of_the_clusters(days):
 
 
 def test_envelopes_are_those_of_the_clusters(days):
-    model = EnvelopeRepresentationModel(highest="load", lowest="w*")
+    model = rep.EnvelopeRepresentationModel(highest="load", lowest="w*")
     for members, values in clusters(run(days, (MEAN, model))):
         expected = [members[..., 0].max(0), members[..., 1].min(0), members[..., 2].mean(0)]
         assert pytest.approx(np.array(expected)) == values.T
     with pytest.raises(rep.ConfigError, match="load cannot be both"):
-        run(days, EnvelopeRepresentationModel("load", "*"))
+        run(days, rep.EnvelopeRepresentationModel("load", "*"))
 
 
 @pytest.mark.parametrize("order", ["mean", "own"])
@@ -90,7 +89,8 @@ def test_totals_and_ranges_hold(make_series, model, unit, search, segments):
 
 
 @pytest.mark.parametrize(
-    "model", [MEAN, RESCALED, Distribution("series", False), EnvelopeRepresentationModel("wind")]
+    "model",
+    [MEAN, RESCALED, Distribution("series", False), rep.EnvelopeRepresentationModel("wind")],
 )
 def test_kept_periods_stay_real(days, model):
     result = run(days, model, rep.KMedoidsSearch(4, keep=days.items[180]))

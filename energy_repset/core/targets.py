@@ -1,7 +1,5 @@
 """The mean features that k weighted representatives should reproduce."""
 
-import numpy as np
-
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import LimitError
 from energy_repset.core.features import Features
@@ -10,7 +8,7 @@ from energy_repset.kernels.matching import Matcher
 
 MOST_LINKS = 10_000_000
 _RIDGE = 1e-3  # of the total variance, for features that name none
-_MARGIN_K, _CARRY_K = 12, 24
+_CARRY_K = 24
 
 
 def check_size(context: ProblemContext, k: int, owner: str) -> None:
@@ -27,9 +25,9 @@ def matcher_for(
 ) -> Matcher:
     """A matcher of `points` to the mass-weighted mean of all items' features.
 
-    Planning features shift that mean in two ways. Their `margin` adds a shortage of energy, which
-    shrinks as 1 / sqrt(k) with the error that it guards against. Their `carry` is what batteries
-    gain between periods, and is asked for as k grows large enough to afford it.
+    Planning features shift that mean in two ways. Their `margin` adds a slight shortage of energy.
+    Their `carry` is what batteries gain between periods, and is asked for as k grows large enough
+    to afford it. They also name the `ridge`, and each item's `exposure`.
 
     Args:
         context: The items.
@@ -41,6 +39,6 @@ def matcher_for(
     fitted, shares = features.fitted, context.mass / context.mass.sum()
     mean = shares @ features.values
     ridge = fitted.get("ridge") or _RIDGE * features.values.var(axis=0).sum() or 1.0
-    shift = fitted.get("margin", 0) * np.sqrt(_MARGIN_K / k)
-    shift = shift + fitted.get("carry", 0) * min(k / _CARRY_K, 1)
-    return Matcher(points - (mean + shift), shares[items], ridge)
+    shift = fitted.get("margin", 0) + fitted.get("carry", 0) * min(k / _CARRY_K, 1)
+    exposure = fitted["exposure"][items] if "exposure" in fitted else None
+    return Matcher(points - (mean + shift), shares[items], ridge, exposure)

@@ -21,7 +21,7 @@ from energy_repset.kernels.arrays import FloatArray, row_chunks
 _MEAN_WEIGHT, _TAIL_WEIGHT = 1.5, 0.5
 _QUANTILES = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98])
 _STATISTICS_FOLLOWED = 0.2
-_RIDGE = 4e-3
+_RIDGE = 8e-3
 
 
 @component
@@ -44,7 +44,7 @@ class PlanningFeatureEngineer:
         costs: Rough costs, likewise: per year for a unit of each such capacity but the battery's
             power, and `"fuel"` per unit of energy from firm plant. Those left out are drawn for
             demand in MW and costs in euros or dollars.
-        margin: How much drier than the truth 12 representatives should be, as a share of demand.
+        margin: How much drier than the truth the representatives should be, as a share of demand.
             A plan that runs out of stored energy loses far more than one that builds a little
             too much.
         importance: A factor by column, pattern or group on how well its mean and distribution
@@ -58,7 +58,7 @@ class PlanningFeatureEngineer:
     _: KW_ONLY
     capacities: dict[str, NonNegative] | None = None
     costs: dict[str, Positive] | None = None
-    margin: NonNegative = 0.013
+    margin: NonNegative = 0.01
     importance: dict[str, NonNegative] = field(default_factory=dict)
     groups: dict[str, Patterns] | Literal["auto"] | None = "auto"
     random_state: Seed = 0
@@ -141,8 +141,10 @@ class PlanningFeatureEngineer:
         plans = draw_plans(
             system, roles, terms["units"], self.capacities or {}, self.costs or {}, rng
         )
-        levels, short = probes.draw_levels(system, plans, rng)
-        return {"plans": vars(plans), "levels": levels, "short": short}
+        needs = probes.daily_needs(system, plans)
+        levels, short = probes.draw_levels(needs, rng)
+        exposure = probes.exposure(system, plans, needs)
+        return {"plans": vars(plans), "levels": levels, "short": short, "exposure": exposure}
 
     def _aims(self, weights: FloatArray, gain: FloatArray, n_statistics: int) -> dict[str, Any]:
         """What `core.targets` and `PlanningRepresentationModel` read, for each feature."""

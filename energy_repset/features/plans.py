@@ -19,7 +19,7 @@ BATTERY_ENERGY, BATTERY_POWER, FUEL = "battery_energy", "battery_power", "fuel"
 # Round screening costs in EUR per MWh: of the best sites, of a daily battery cycle, and of fuel.
 _SITE_COST, _BATTERY_COST, _FUEL_COSTS = 40.0, 35.0, (60.0, 500.0)
 # Standard deviations of logarithms.
-_KIND_SPREAD, _SITE_SPREAD, _BATTERY_SPREAD, _GIVEN_SPREAD = 0.4, 0.12, 0.4, 0.1
+_KIND_SPREAD, _SITE_SPREAD, _BATTERY_SPREAD, _GIVEN_SPREAD = 0.33, 0.12, 0.4, 0.1
 _SITE_STEP, _BATTERY_STEP = 0.15, 0.25
 _BATTERY_HOURS = (3.0, 6.0)
 _LEAST_BATTERY = 0.5  # hours of mean demand
@@ -104,15 +104,15 @@ def draw_plans(
     is_solar = np.array([np.mean(site <= 0.01 * site.max()) > _DARK_SHARE for site in supply], bool)
 
     # From here on the battery is a last column beside the sites, with its size in days.
-    names, yields = [*roles.supply, BATTERY_ENERGY], np.append(means, 1 / 24)
-    per_energy = _by_name(costs, names) / (8760 * yields)
+    yields = np.append(means, 1 / 24)
+    per_energy = _by_name(costs, roles.supply, FUEL) / (8760 * yields)
     fuels = np.array([costs[FUEL] / 1.2, costs[FUEL] * 1.2] if FUEL in costs else _FUEL_COSTS)
     prices = _draw_costs(peaks, is_solar, per_energy, count, rng)
     prices /= log_uniform(*fuels, count, rng)[:, None]
 
     peers = allowed @ (is_solar[:, None] == is_solar).astype(float)
     start = np.column_stack([0.5 * allowed / np.maximum(peers, 1), np.full(count, 0.1)])
-    given = _by_name(capacities, names) * yields / units[0]
+    given = _by_name(capacities, roles.supply, BATTERY_POWER) * yields / units[0]
     is_given = is_whole[:, None] & ~np.isnan(given)
     start[is_given] = (given * np.exp(_GIVEN_SPREAD * rng.normal(size=start.shape)))[is_given]
     prices[is_given] = np.nan
@@ -186,13 +186,14 @@ def _scopes(roles: Roles, means: FloatArray) -> tuple[FloatArray, FloatArray]:
     return np.vstack([served, alone]), np.vstack([allowed, local])
 
 
-def _by_name(values: Mapping[str, float], names: Sequence[str]) -> FloatArray:
-    """The value for each name, by name or pattern; NaN where there is none."""
+def _by_name(values: Mapping[str, float], sites: Sequence[str], other: str) -> FloatArray:
+    """The value for each site and the battery's energy, or NaN. One `other` key is allowed."""
+    names = pd.Index([*sites, BATTERY_ENERGY, other])
     found = np.full(len(names), np.nan)
     for key, value in values.items():
-        if key not in (FUEL, BATTERY_POWER):
-            found[match_columns(pd.Index(names), key)] = value
-    return found
+        columns = match_columns(names, key)
+        found[columns if key in names else columns[columns < len(sites)]] = value
+    return found[:-1]
 
 
 def _divisor(number: int, most: float) -> int:

@@ -31,40 +31,63 @@ class Probe:
 
 
 PROBES = (
-    Probe("peak", 1.2, carry=0.2, short_days=(0.002, 0.012)),
-    Probe("shoulder", 0.8, carry=0.2, short_days=(0.03, 0.12)),
-    Probe("base", 0.8, carry=0.2, short_days=(0.12, 0.5)),
-    Probe("deficit", 3.0, carry=0.7, margin=True),
-    Probe("surplus", 0.7, carry=0.7),
-    Probe("balance", 5.0, carry=0.7, margin=True, followed=1.0),
+    Probe("peak", 0.3, carry=0.2, short_days=(0.002, 0.012)),
+    Probe("shoulder", 0.35, carry=0.2, short_days=(0.03, 0.12)),
+    Probe("base", 0.5, carry=0.2, short_days=(0.12, 0.5)),
+    Probe("deficit", 2.0, carry=0.7, margin=True),
+    Probe("surplus", 0.4, carry=0.7),
+    Probe("balance", 4.0, carry=0.7, margin=True, followed=1.0),
 )
 _DEFICIT, _SURPLUS, _BALANCE = 3, 4, 5
 
-_DIFFERENCE_WEIGHT = 0.7
+_DIFFERENCE_WEIGHT = 1.5
 _SHORT_HOURS = 1 / 3  # of a day that exceeds a level
+_SHED_DAYS = 0.003
+_EXPOSURE_WEIGHT, _EXPOSURE_SCALE = 0.08, 0.003
 _LEVEL_SPREAD = 0.06  # of mean demand, as is the rest
 _ELECTROLYSER = (0.2, 0.8)
 _BALANCE_WIDTH = 0.04
 _SEASONAL_ROUND_TRIP = 0.3
 
 
-def draw_levels(
-    system: System, plans: Plans, rng: np.random.Generator
-) -> tuple[FloatArray, FloatArray]:
+def daily_needs(system: System, plans: Plans) -> FloatArray:
+    """Plans x days: the firm capacity that each plan needs to get through each day."""
+    days, energy = system.days(), plans.energy / system.step_hours
+    needs = np.empty((len(energy), days.shape[1]))
+    for part in row_chunks(len(energy), days[0].size):
+        net = np.tensordot(plans.net[part].astype(days.dtype), days, 1)
+        needs[part] = firm_need(net, energy[part], plans.power[part])
+    return np.maximum(needs, 0)
+
+
+def exposure(system: System, plans: Plans, needs: FloatArray) -> FloatArray:
+    """Periods x plans: the load that is lost if a plan's firm capacity is sized on that period.
+
+    A model builds for the hardest period it sees, whatever its weight, so no mean can stand in for
+    this. The very hardest days are left out: it is cheaper to shed on those than to build for them.
+    """
+    (n_plans, n_days), (_, n_periods, steps) = needs.shape, system.profiles.shape
+    starts = np.minimum(np.arange(n_periods) * steps // system.days().shape[2], n_days - 1)
+    hardest = np.maximum.reduceat(needs, starts, axis=1)
+    lost = np.empty((n_periods, n_plans))
+    for plan, ranked in enumerate(np.sort(needs)[:, : n_days - int(_SHED_DAYS * n_days)]):
+        above = np.cumsum(ranked[::-1])[::-1] - ranked * np.arange(len(ranked), 0, -1)
+        lost[:, plan] = np.interp(hardest[plan], ranked, above / n_days)
+    scaled: FloatArray = _EXPOSURE_WEIGHT * np.log1p(lost / _EXPOSURE_SCALE) * plans.weight**2
+    return scaled
+
+
+def draw_levels(needs: FloatArray, rng: np.random.Generator) -> tuple[FloatArray, FloatArray]:
     """The level of firm supply for each probe but the balance, and the share of hours above it.
 
     The deficit's level is 0, and the surplus's lies below that by the size of an electrolyser.
     Their shares are given as 1. Both arrays are 5 x plans.
     """
-    days, pairs = system.days(), len(plans.weight) // 2
+    pairs, n_days = len(needs) // 2, needs.shape[1]
     ranges = [probe.short_days for probe in PROBES if probe.short_days]
     short = np.tile([log_uniform(*bounds, pairs, rng) for bounds in ranges], 2)
-    ranks, firm = (days.shape[1] * (1 - short)).astype(int), np.empty_like(short)
-    for part in row_chunks(2 * pairs, days[0].size):
-        net = np.tensordot(plans.net[part].astype(days.dtype), days, 1)
-        need = firm_need(net, plans.energy[part] / system.step_hours, plans.power[part])
-        firm[:, part] = np.take_along_axis(np.sort(need).T, ranks[:, part], axis=0)
-    firm = np.maximum(firm, 0) - np.tile(rng.uniform(0, _LEVEL_SPREAD, (len(firm), pairs)), 2)
+    firm = np.take_along_axis(np.sort(needs).T, (n_days * (1 - short)).astype(int), axis=0)
+    firm -= np.tile(rng.uniform(0, _LEVEL_SPREAD, (len(firm), pairs)), 2)
     electrolyser = np.tile(log_uniform(*_ELECTROLYSER, pairs, rng), 2)
     levels = np.vstack([firm, np.zeros(2 * pairs), -electrolyser])
     return levels, np.vstack([_SHORT_HOURS * short, np.ones((2, 2 * pairs))])

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from energy_repset.kernels.arrays import TIE, FloatArray, IntArray, first_max
+from energy_repset.kernels.arrays import TIE, FloatArray, IntArray, first_max, first_min
 from energy_repset.kernels.distances import squared_norms
 from energy_repset.kernels.progress import progress
 from energy_repset.kernels.projection import Hull
@@ -33,10 +33,19 @@ class Matcher:
         points: N x features, with the target subtracted.
         floor: The least weight of each point, if chosen. They sum to at most 1.
         ridge: Positive. It evens out the weights where the points leave them open.
+        exposure: N x risks, if any. For each risk, the least entry among the chosen is added to
+            the objective, whatever their weights.
     """
 
-    def __init__(self, points: FloatArray, floor: FloatArray, ridge: float) -> None:
+    def __init__(
+        self,
+        points: FloatArray,
+        floor: FloatArray,
+        ridge: float,
+        exposure: FloatArray | None = None,
+    ) -> None:
         self.points, self.floor, self.ridge = points, floor, ridge
+        self.exposure = np.zeros((len(points), 0)) if exposure is None else exposure
         self._norms = squared_norms(points) + ridge
         self._row = lru_cache(maxsize=max(2**24 // len(points), 1))(self._gram_row)
 
@@ -54,7 +63,7 @@ class Matcher:
         """
         if k == len(self.points):
             return np.arange(k)
-        best = self._subset(kept if len(kept) else np.array([first_max(-self._norms)]))
+        best = self._subset(kept if len(kept) else np.array([first_min(self._norms)]))
         while len(best.members) < k:
             best = self._add(best)
         current = best
@@ -77,7 +86,20 @@ class Matcher:
     def error(self, members: IntArray, weights: FloatArray) -> float:
         """The objective for a subset and its weights."""
         gap = weights @ self.points[members]
-        return float(gap @ gap + self.ridge * weights @ weights)
+        return float(gap @ gap + self.ridge * weights @ weights + self._exposed(members))
+
+    def _exposed(self, members: IntArray) -> float:
+        return float(self.exposure[members].min(axis=0).sum())
+
+    def _exposed_by_swap(self, members: IntArray) -> FloatArray:
+        """Members x N: the exposure if that member leaves and that point enters."""
+        held = np.vstack([self.exposure[members], np.full_like(self.exposure[0], np.inf)])
+        least, second = np.sort(held, axis=0)[:2]
+        kept = np.minimum(self.exposure, least)
+        lost = np.minimum(self.exposure, second) - kept
+        covers = (held.argmin(axis=0) == np.arange(len(members))[:, None]).astype(lost.dtype)
+        exposed: FloatArray = covers @ lost.T + kept @ np.ones_like(least)
+        return exposed
 
     def _gram_row(self, point: int) -> FloatArray:
         row: FloatArray = self.points @ self.points[point]
@@ -94,7 +116,8 @@ class Matcher:
         weights = raw / raw.sum()
         lack = np.maximum(self.floor[members] - weights, 0)
         give = np.maximum(inverse.diagonal() - raw * weights, TIE * inverse.diagonal())
-        return _Subset(members, inverse, 1 / raw.sum() + (lack**2 / give).sum())
+        error = 1 / raw.sum() + (lack**2 / give).sum() + self._exposed(members)
+        return _Subset(members, inverse, error)
 
     def _newcomers(self, subset: _Subset) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Each point's regression on the members, what that leaves, and its raw weight if added."""
@@ -116,16 +139,16 @@ class Matcher:
         lean = slopes / novelty
         leaving = before[fixed:, None] - slopes * raw
         shift = leaving / (subset.inverse.diagonal()[fixed:, None] + slopes * lean)
-        # 1 / error without the floors, for each member that leaves and each point that enters.
-        merit = before.sum() + raw**2 * novelty - leaving * shift
-        merit *= raw + shift * lean > 0
-        merit[:, subset.members] = 0
+        # The objective but for the floors, for each member that leaves and each point that enters.
+        merit = np.maximum(before.sum() + raw**2 * novelty - leaving * shift, TIE / subset.error)
+        bound = 1 / merit + self._exposed_by_swap(subset.members)[fixed:]
+        bound[raw + shift * lean <= 0] = bound[:, subset.members] = np.inf
         best = subset
         for _ in range(_SWAPS_TRIED):
-            out, entrant = divmod(first_max(merit.ravel()), len(self.points))
-            if merit[out, entrant] * best.error <= 1 + TIE:
+            out, entrant = divmod(first_min(bound.ravel()), len(self.points))
+            if bound[out, entrant] >= best.error * (1 - TIE):
                 break
-            merit[out, entrant] = 0
+            bound[out, entrant] = np.inf
             members = subset.members.copy()
             members[fixed + out] = entrant
             trial = self._subset(members)

@@ -114,6 +114,8 @@ def _ask(model: Callable[[RepSetResult], Any], result: RepSetResult) -> _Round:
             'one under "cost".'
         )
     built = {} if capacities is None else {str(n): float(x) for n, x in capacities.items()}
+    if not np.isfinite(list(built.values())).all():
+        raise DataError(f"The model's capacities are not all finite: {built}. Leave those out.")
     by_step = [_by_step(answer.get(key), key, result.context) for key in ("step_costs", "prices")]
     return _Round(result, float(cost), by_step[0], by_step[1], built)
 

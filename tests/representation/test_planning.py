@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+import energy_repset as rep
+
+
+def test_it_keeps_the_weights_and_follows_the_seasons_better(days, example):
+    features = rep.PlanningFeatureEngineer().extract(days)
+    pillars = rep.PlanningFeatureEngineer(), rep.PlanningSearch(8, max_iter=40)
+    nearest = rep.Workflow(*pillars).run(days, features)
+    blended = rep.Workflow(*pillars, rep.PlanningRepresentationModel()).run(days, features)
+
+    def drift(result):
+        error = (result.reconstruct() - example) / example.mean()
+        net = error["load"] - 0.9 * error["wind"] - 0.4 * error["solar"]
+        return np.ptp((net - net.mean()).cumsum().to_numpy())
+
+    assert blended.weights.to_numpy() == pytest.approx(nearest.weights.to_numpy())
+    assert blended.labels[list(blended.selection)].tolist() == list(blended.selection)
+    assert drift(blended) < 0.7 * drift(nearest)
+
+
+@pytest.mark.parametrize("engineer", [rep.PlanningFeatureEngineer(), rep.PCAFeatureEngineer()])
+@pytest.mark.parametrize("method", ["ward", "kmeans", "snippet", "ctpc"])
+def test_it_follows_any_search(make_series, engineer, method):
+    frame = make_series("2023-01-01 07:00", "2023-03-01")
+    result = rep.select(frame, 3, method=method, features=engineer, representation="planning")
+    assert result.weights.min() > 0
+    assert result.weights.sum() == pytest.approx(1)
+
+
+def test_it_weighs_meters():
+    meters = rep.ProblemContext.from_profiles(np.array([[0.0], [1], [2], [3], [10]]))
+    features = rep.DirectProfileFeatureEngineer().extract(meters)
+    choice = rep.PlanningRepresentationModel().represent(meters, features, rep.Choice([0, 4]))
+    assert choice.shares.sum(axis=0) == pytest.approx([3.4, 1.6], abs=0.01)

@@ -31,7 +31,7 @@ def test_the_gap_finds_one_cluster_in_noise():
         rep.KMeansSearch(9, n_init=2),
         rep.FuzzyCMeansSearch,
         rep.GMMSearch,
-        rep.ClusteringSearch(Birch(threshold=0.01)),
+        rep.ClusteringSearch(Birch(threshold=1e-6)),
         lambda k: rep.WardSearch(k, representative="mean"),
     ],
 )

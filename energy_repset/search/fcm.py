@@ -49,7 +49,7 @@ class FuzzyCMeansSearch(SoftGroupingSearch):
 
     m: Fuzzifier | None = None
     _: KW_ONLY
-    n_init: Count = 1
+    n_init: Count = 2
     max_iter: Count = 1000
     tol: NonNegative = 1e-4
     random_state: Seed = 0

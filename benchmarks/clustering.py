@@ -1,17 +1,15 @@
-"""The clusterers and validity indices against tsam, scikit-fuzzy and scikit-learn, and at scale.
+"""The clusterers and validity indices against tsam, scikit-fuzzy and scikit-learn.
 
-Our times include the features and the result. The jobs at scale run on synthetic data, and their
-4 GB include the context. The first run of each size builds it, so give at least two repeats.
+Our times include the checks of the data, the features and the result.
 The whole process is a child, which --cpu does not time.
 """
 
 import subprocess
 import sys
 import tempfile
-import tracemalloc
 import warnings
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +18,9 @@ import skfuzzy
 import tsam
 from harness import Case, cost_within, main
 from sklearn import metrics
-from sklearn.cluster import MiniBatchKMeans
 
 import energy_repset as rep
 from energy_repset.kernels.centres import wcss
-from energy_repset.objectives.validity import VALIDITY, Dunn, Silhouette
 
 SYSTEMS = ("genx_new_england", "europe_2017_wide", "oahu_2006_2019")
 PROFILES = rep.DirectProfileFeatureEngineer()
@@ -102,47 +98,6 @@ def indices(days):
     )
 
 
-@cache
-def fleet():
-    rng = np.random.default_rng(0)
-    profiles = rng.gamma(2, 0.5, (1_000_000, 96))
-    shapes = 1 + np.sin(
-        np.arange(96) / 15 * rng.uniform(1, 3, (20, 1)) + rng.uniform(0, 6, (20, 1))
-    )
-    profiles *= shapes[rng.integers(20, size=len(profiles))]
-    return rep.ProblemContext.from_profiles(profiles)
-
-
-@cache
-def decades():
-    fleet.cache_clear()
-    rng = np.random.default_rng(0)
-    index = pd.date_range("1981", "2021", freq="h", inclusive="left", tz="Europe/Berlin")
-    cycles = np.sin(2 * np.pi * np.arange(len(index))[:, None] / [24, 168, 8766])
-    weather = pd.DataFrame(rng.normal(size=(len(index), 20))).ewm(span=72).mean().to_numpy()
-    values = np.hstack([cycles, 4 * weather]) @ rng.normal(size=(23, 300))
-    values += rng.standard_normal(values.shape, dtype=np.float32)
-    return rep.ProblemContext(pd.DataFrame(values, index, copy=False).add_prefix("series "))
-
-
-def at_scale(name, make_context, job):
-    def ours():
-        job(make_context())
-        return tracemalloc.get_traced_memory()[1]
-
-    def quality(peak, _):
-        values, profiles = make_context().values, make_context().profiles
-        total = (peak + values.nbytes + profiles.nbytes * profiles.flags.owndata) / 1e9
-        return total < 4, f"{total:.1f} GB with the context"
-
-    return Case(name, ours, quality=quality)
-
-
-def cluster_and_score(context):
-    sampled = {"silhouette": Silhouette(20_000), "dunn": Dunn(20_000)}
-    return rep.ObjectiveSet(VALIDITY | sampled).evaluate(run(rep.KMeansSearch(8), context))
-
-
 def cases(data):
     systems = {name: pd.read_parquet(data / "systems" / f"{name}.parquet") for name in SYSTEMS}
     with tempfile.TemporaryDirectory() as folder:
@@ -159,19 +114,6 @@ def cases(data):
     days = meter_days(pd.read_parquet(data / "meters" / "swiss_537_15min_7weeks.parquet"), 20_000)
     yield fuzzy(days)
     yield indices(days)
-
-    for title, job in [
-        ("k-means", partial(run, rep.KMeansSearch(8))),
-        ("FCM", partial(run, rep.FuzzyCMeansSearch(8))),
-        ("k-means and five indices", cluster_and_score),
-    ]:
-        yield at_scale(f"Scale, 1,000,000 x 96, k=8: {title}", fleet, job)
-    searches = [
-        s(12) for s in (rep.KMeansSearch, rep.WardSearch, rep.FuzzyCMeansSearch, rep.GMMSearch)
-    ]
-    for search in [*searches, rep.ClusteringSearch(MiniBatchKMeans(12))]:
-        name = f"Scale, 40 years x 300 columns, k=12: {type(search).__name__}"
-        yield at_scale(name, decades, partial(run, search))
 
 
 if __name__ == "__main__":

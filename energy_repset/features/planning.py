@@ -143,7 +143,7 @@ class PlanningFeatureEngineer:
         )
         needs = probes.daily_needs(system, plans)
         levels, short = probes.draw_levels(needs, rng)
-        exposure = probes.exposure(system, plans, needs)
+        exposure = probes.exposure(plans, needs, system.profiles.shape[1])
         return {"plans": vars(plans), "levels": levels, "short": short, "exposure": exposure}
 
     def _aims(self, weights: FloatArray, gain: FloatArray, n_statistics: int) -> dict[str, Any]:

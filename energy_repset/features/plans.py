@@ -11,7 +11,7 @@ import pandas as pd
 from energy_repset.core.context import ProblemContext, match_columns
 from energy_repset.core.roles import Roles
 from energy_repset.core.slicer import HOUR
-from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
+from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray, row_chunks
 from energy_repset.kernels.screening import screen
 
 BATTERY_ENERGY, BATTERY_POWER, FUEL = "battery_energy", "battery_power", "fuel"
@@ -19,13 +19,13 @@ BATTERY_ENERGY, BATTERY_POWER, FUEL = "battery_energy", "battery_power", "fuel"
 # Round screening costs in EUR per MWh: of the best sites, of a daily battery cycle, and of fuel.
 _SITE_COST, _BATTERY_COST, _FUEL_COSTS = 40.0, 35.0, (60.0, 500.0)
 # Standard deviations of logarithms.
-_KIND_SPREAD, _SITE_SPREAD, _BATTERY_SPREAD, _GIVEN_SPREAD = 0.33, 0.12, 0.4, 0.1
+_KIND_SPREAD, _SITE_SPREAD, _BATTERY_SPREAD, _GIVEN_SPREAD = 0.33, 0.12, 0.4, 0.25
 _SITE_STEP, _BATTERY_STEP = 0.15, 0.25
 _BATTERY_HOURS = (3.0, 6.0)
 _LEAST_BATTERY = 0.5  # hours of mean demand
 _DARK_SHARE = 0.35  # a site without output for longer than this is solar
-_SYSTEM_PLANS, _REGION_PLANS, _MOST_REGIONS = 48, 12, 128
-_REGION_WEIGHT = 0.25
+_SYSTEM_PLANS, _REGION_PLANS, _MOST_REGIONS = 48, 24, 128
+_REGION_WEIGHT = 0.5
 _SCREENED_DAYS, _SCREENED_HOURS = 732, 3
 
 
@@ -106,7 +106,7 @@ def draw_plans(
     # From here on the battery is a last column beside the sites, with its size in days.
     yields = np.append(means, 1 / 24)
     per_energy = _by_name(costs, roles.supply, FUEL) / (8760 * yields)
-    fuels = np.array([costs[FUEL] / 1.2, costs[FUEL] * 1.2] if FUEL in costs else _FUEL_COSTS)
+    fuels = (costs[FUEL] / 1.2, costs[FUEL] * 1.2) if FUEL in costs else _FUEL_COSTS
     prices = _draw_costs(peaks, is_solar, per_energy, count, rng)
     prices /= log_uniform(*fuels, count, rng)[:, None]
 
@@ -153,7 +153,7 @@ def _log_normal(spread: float, count: int, rng: np.random.Generator) -> FloatArr
 
 
 def _draw_costs(
-    peaks: FloatArray, is_solar: FloatArray, given: FloatArray, count: int, rng: np.random.Generator
+    peaks: FloatArray, is_solar: BoolArray, given: FloatArray, count: int, rng: np.random.Generator
 ) -> FloatArray:
     """Draws x (sites + 1) costs per unit of energy; around the given ones where those are not NaN.
 
@@ -202,4 +202,4 @@ def _divisor(number: int, most: float) -> int:
 
 def _coarse(values: FloatArray, merged: int) -> FloatArray:
     """The means of each `merged` neighbours along the last axis."""
-    return sum(values[..., offset::merged] for offset in range(merged)) / merged
+    return np.asarray(sum(values[..., offset::merged] for offset in range(merged)) / merged)

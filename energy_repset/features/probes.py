@@ -51,8 +51,9 @@ _SEASONAL_ROUND_TRIP = 0.3
 
 
 def daily_needs(system: System, plans: Plans) -> FloatArray:
-    """Plans x days: the firm capacity that each plan needs to get through each day."""
-    days, energy = system.days(), plans.energy / system.step_hours
+    """Plans x days: the firm capacity that each plan needs for each day, or shorter period."""
+    days = max(system.days(), system.profiles, key=lambda blocks: blocks.shape[1])
+    energy = plans.energy / system.step_hours
     needs = np.empty((len(energy), days.shape[1]))
     for part in row_chunks(len(energy), days[0].size):
         net = np.tensordot(plans.net[part].astype(days.dtype), days, 1)
@@ -60,15 +61,14 @@ def daily_needs(system: System, plans: Plans) -> FloatArray:
     return np.maximum(needs, 0)
 
 
-def exposure(system: System, plans: Plans, needs: FloatArray) -> FloatArray:
+def exposure(plans: Plans, needs: FloatArray, n_periods: int) -> FloatArray:
     """Periods x plans: the load that is lost if a plan's firm capacity is sized on that period.
 
     A model builds for the hardest period it sees, whatever its weight, so no mean can stand in for
     this. The very hardest days are left out: it is cheaper to shed on those than to build for them.
     """
-    (n_plans, n_days), (_, n_periods, steps) = needs.shape, system.profiles.shape
-    starts = np.minimum(np.arange(n_periods) * steps // system.days().shape[2], n_days - 1)
-    hardest = np.maximum.reduceat(needs, starts, axis=1)
+    n_plans, n_days = needs.shape
+    hardest = np.maximum.reduceat(needs, np.arange(n_periods) * n_days // n_periods, axis=1)
     lost = np.empty((n_periods, n_plans))
     for plan, ranked in enumerate(np.sort(needs)[:, : n_days - int(_SHED_DAYS * n_days)]):
         above = np.cumsum(ranked[::-1])[::-1] - ranked * np.arange(len(ranked), 0, -1)

@@ -65,14 +65,15 @@ def _onto_simplex(rows: FloatArray, sums: FloatArray) -> FloatArray:
     width = rows.shape[1]
     running_mean = np.tri(width)[:, ::-1] / np.arange(1, width + 1)[:, None]
     cuts = running_mean @ np.sort(rows, axis=1).T - sums / np.arange(1, width + 1)[:, None]
-    return np.maximum(rows - cuts.max(axis=0)[:, None], 0)  # type: ignore[no-any-return]
+    nearest: FloatArray = np.maximum(rows - cuts.max(axis=0)[:, None], 0)
+    return nearest
 
 
 def _settle(
     flow: FloatArray, mass: FloatArray, totals: FloatArray, points: FloatArray, corners: FloatArray
 ) -> FloatArray:
     """Make the column sums exact: trim the full columns and move what is freed the least way."""
-    flow = flow * np.minimum(totals / np.maximum(flow.sum(axis=0), _DUST), 1)
+    flow *= np.minimum(totals / np.maximum(flow.sum(axis=0), _DUST), 1)
     freed, lack = mass - flow.sum(axis=1), totals - flow.sum(axis=0)
     rows, columns = np.flatnonzero(freed > _DUST * mass), np.flatnonzero(lack > _DUST)
     if len(rows) and len(columns):

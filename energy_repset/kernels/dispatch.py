@@ -27,11 +27,12 @@ def unmet_load(net: FloatArray, energy: FloatArray, power: FloatArray) -> FloatA
         2 x plans x periods: with a battery that ends each period as it began it, and with one
         that carries its charge through the last few periods.
     """
-    size, limit = energy.astype(net.dtype)[:, None], power.astype(net.dtype)[:, None]
+    zero, size, limit = (  # whole arrays, on which NumPy is faster than on broadcast ones
+        np.full(net.shape[1:], x, net.dtype) for x in (0, energy[:, None], power[:, None])
+    )
     level, lack = np.zeros((2, 2, *net.shape[1:]), net.dtype)
     level[1] = size
     gain, beyond_power = np.zeros_like(level)
-    zero, size, limit = (np.broadcast_to(x, gain.shape).astype(net.dtype) for x in (0, size, limit))
     for step in net:
         draw = np.minimum(step, limit)
         beyond_power += step - draw
@@ -70,4 +71,5 @@ def firm_need(net: FloatArray, energy: FloatArray, power: FloatArray) -> FloatAr
     for count, step in enumerate(ranked, start=1):
         total += step
         np.maximum(need, (total - size) / count, out=need)
-    return np.maximum(need, total / len(ranked))
+    firm: FloatArray = np.maximum(need, total / len(ranked))
+    return firm

@@ -17,8 +17,9 @@ class PlanningSearch(SubsetSearch):
 
     It minimises `|sum w_j x_j - target|^2 + ridge |w|^2`, where each item stands at least for
     itself, by greedy additions, swaps and restarts. On the features of `PlanningFeatureEngineer`
-    those means make up the operating cost of plausible plans, so extreme periods enter by
-    themselves, with their true small weights. The minimum is the score `mismatch`.
+    those means make up the operating cost of plausible plans, and a further term prices the load
+    lost if a plan's hardest periods are missed. So extreme periods enter by themselves, with their
+    true small weights. The minimum found is the score `mismatch`.
 
     Args:
         max_iter: How many times all swaps are scored.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,9 @@ from energy_repset.kernels.arrays import FloatArray
 from energy_repset.kernels.progress import progress
 
 _KEYS = ("cost", "step_costs", "prices", "capacities")
-_MARGINS = (0.5, 0.25, 1.0)  # multiples of the first round's, tried in turn
-_COST_WEIGHT, _PRICE_WEIGHT = 0.3, 0.3
+_MARGINS = (1.0, 0.5, 1.5)  # multiples of the first round's, tried in turn
+_COST_WEIGHT, _PRICE_WEIGHT = 0.3, 1.5
+_PRICE_CAP = 0.98  # a quantile: scarcity prices jump between hours at the least change of plan
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +109,7 @@ def _ask(model: Callable[[RepSetResult], Any], result: RepSetResult) -> _Round:
     if unknown := [key for key in answer if key not in _KEYS]:
         raise DataError(f"The model returned the key {unknown[0]!r}. {suggest(unknown[0], _KEYS)}")
     cost, capacities = answer.get("cost"), answer.get("capacities")
-    if not pd.api.types.is_number(cost) or pd.isna(cost):
+    if not isinstance(cost, Real) or pd.isna(cost):
         raise DataError(
             f"The model returned {cost!r:.80} as its cost. Return a number, or a mapping with "
             'one under "cost".'
@@ -164,7 +165,8 @@ def _informed(features: Features, best: _Round) -> Features:
     if best.step_costs is not None:
         series.append((_COST_WEIGHT, (best.step_costs / context.step_hours)[:, None]))
     if best.prices is not None:
-        series.append((_PRICE_WEIGHT, best.prices[:, None] * context.values[:, fitted["columns"]]))
+        prices = np.minimum(best.prices, np.quantile(best.prices, _PRICE_CAP))
+        series.append((_PRICE_WEIGHT, prices[:, None] * context.values[:, fitted["columns"]]))
     blocks = [features.values]
     for weight, values in series:
         means = period_means(context) @ values

@@ -19,7 +19,7 @@ def test_a_capacity_without_a_cost_stands():
 
 
 def test_only_a_cheap_battery_is_built():
-    sun = np.tile([[0.0], [2.0]], (1, 1, 5))
+    sun = np.concatenate([0 * WIND, 2 * WIND], axis=1)
     costs = np.array([[0.2, 0.1], [0.2, 3]])
-    cheap, dear = screen(np.ones((2, 2, 5)), sun, np.tile([0.5, 0.1], (2, 1)), costs)
+    cheap, dear = screen(np.ones((2, 2, 1000)), sun, np.tile([0.5, 0.1], (2, 1)), costs)
     assert cheap[1] > 0.25 > 0.01 > dear[1]

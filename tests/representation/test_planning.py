@@ -4,16 +4,16 @@ import pytest
 import energy_repset as rep
 
 
-def test_it_keeps_the_weights_and_follows_the_seasons_better(days, example):
+def test_it_keeps_the_weights_and_follows_the_seasons_better(days):
     features = rep.PlanningFeatureEngineer().extract(days)
     pillars = rep.PlanningFeatureEngineer(), rep.PlanningSearch(8, max_iter=40)
     nearest = rep.Workflow(*pillars).run(days, features)
     blended = rep.Workflow(*pillars, rep.PlanningRepresentationModel()).run(days, features)
 
     def drift(result):
-        error = (result.reconstruct() - example) / example.mean()
-        net = error["load"] - 0.9 * error["wind"] - 0.4 * error["solar"]
-        return np.ptp((net - net.mean()).cumsum().to_numpy())
+        balances = features.values[:, np.char.startswith(features.names, "balance")]
+        error = result.choice.shares @ balances[result.choice.items] - balances
+        return np.linalg.norm(np.ptp((error - error.mean(axis=0)).cumsum(axis=0), axis=0))
 
     assert blended.weights.to_numpy() == pytest.approx(nearest.weights.to_numpy())
     assert blended.labels[list(blended.selection)].tolist() == list(blended.selection)

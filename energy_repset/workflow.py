@@ -10,7 +10,7 @@ from pydantic import field_validator
 from energy_repset.core.choice import Choice
 from energy_repset.core.config import Count, as_tuple, component
 from energy_repset.core.context import ProblemContext, as_context
-from energy_repset.core.errors import SolverError
+from energy_repset.core.errors import SolverError, listing
 from energy_repset.core.features import Features
 from energy_repset.core.protocols import (
     ChecksContext,
@@ -118,6 +118,11 @@ def _completed(choice: object, features: Features, maker: object) -> Choice:
     if not 0 < choice.k == len(np.unique(choice.items)) or parts.min() < 0 or parts.max() >= n:
         raise SolverError(
             f"{name} chose the positions {choice.items}. They must be distinct and below {n:,}."
+        )
+    if unfit := [key for key, rows in choice.fitted.items() if np.shape(rows)[:1] != (choice.k,)]:
+        raise SolverError(
+            f"{name} returned fitted {listing(unfit)} without one entry per representative. "
+            "Put other facts in diagnostics."
         )
     if choice.shares is None:
         return choice.in_order().assign_nearest(features.values)

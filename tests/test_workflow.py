@@ -113,3 +113,69 @@ def test_heavy_libraries_load_only_when_needed():
         "print(sorted({'sklearn', 'cvxpy', 'numba', 'plotly'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_select_takes_a_search_and_scores_as_objects(make_series):
+    df, search = make_series(), rep.HullClusteringSearch(3, method="exact")
+    result = rep.select(df, 3, method=search, scores=[rep.PeakError(columns="load"), "rmse"])
+    assert result.workflow.models == rep.workflow_for(df, 3, "hull").models
+    assert result.workflow.search_algorithm == search
+    assert {"peak", "rmse"} <= set(result.scores)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"segment": 4}, "Did you mean 'segments'"),
+        ({"method": "hull", "hulltype": "conic"}, "Did you mean 'hull_type'"),
+        ({"method": "exact"}, r"KMedoidsSearch\(3, method=.exact.\)"),
+        ({"method": rep.WardSearch(4)}, "the search has k=4"),
+        ({"method": rep.WardSearch(3), "keep": "2023-01-05"}, "Give keep to WardSearch"),
+        ({"scores": [rep.PeakError(), rep.PeakError(columns="load")]}, "one name"),
+    ],
+)
+def test_select_points_to_the_right_option(make_series, options, message):
+    with pytest.raises(rep.ConfigError, match=message):
+        rep.select(make_series(), 3, **options)
+
+
+@pytest.mark.parametrize("columns", [[0, 1, 2], [("a", 1), ("a", 2), ("b", 1)]])
+def test_options_name_columns_that_are_not_text(make_series, columns):
+    def selections(df):
+        load, *supply = df.columns
+        keep, importance = rep.KeepExtreme({load: 1}), pd.Series([3], df.columns[:1])
+        planned = rep.select(df, 3, demand=[load], supply=supply)
+        typical = rep.select(df, 3, method="ward", keep=keep, importance=importance, groups={})
+        return len(planned.selection), typical.selection
+
+    df = make_series()
+    assert selections(df.set_axis(pd.Index(columns), axis=1)) == selections(df)
+
+
+def test_a_column_at_importance_zero_has_no_say_in_a_combinatorial_search(make_series):
+    df = make_series()
+    noisy = df.assign(noise=make_series(seed=1)["wind"])
+    result = rep.select(noisy, 2, method="combinatorial", importance={"noise": 0})
+    assert result.selection == rep.select(df, 2, method="combinatorial").selection
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda context: rep.Choice(context.items[:2]),
+        lambda _: rep.Choice([1.5, 3]),
+        lambda _: rep.Choice(3),
+        lambda _: rep.Choice([2, 1], fitted={"radius": 3.0}),
+    ],
+)
+def test_a_faulty_choice_of_a_users_search_is_explained(days, answer):
+    class Search:
+        def search(self, context, features):
+            return answer(context)
+
+    with pytest.raises(rep.SolverError, match=r"whole positions|one entry per representative"):
+        rep.Workflow(rep.DirectProfileFeatureEngineer(), Search()).run(days)
+
+
+def test_features_take_their_names_from_a_frame():
+    assert rep.Features(pd.DataFrame({"peak": [1.0], 7: [2.0]})).names == ("peak", "7")

@@ -51,11 +51,10 @@ class Calendar:
     @classmethod
     def of(cls, index: pd.DatetimeIndex, step: int, slicer: TimeSlicer, origin: int) -> Self:
         """Lay out a sorted, regular index, from which only whole periods may be missing."""
-        if step > min((slicer.hours or 24) * HOUR, DAY):
+        if slicer.hours and step > slicer.hours * HOUR:
             raise DataError(
-                f"The data has steps of {step / HOUR:g} hours, longer than "
-                f"{'a day' if step > DAY else f'the period {slicer.unit!r}'}. "
-                "Give finer data or choose a longer period."
+                f"The data has steps of {step / HOUR:g} hours, longer than the period "
+                f"{slicer.unit!r}. Give finer data or choose a longer period."
             )
         clock = slicer.clock(index)
         forward = np.maximum.accumulate(clock)  # stands still while an hour is repeated

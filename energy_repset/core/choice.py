@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from energy_repset.core.errors import SolverError
 from energy_repset.kernels.arrays import TIE, BoolArray, FloatArray, IntArray
 from energy_repset.kernels.distances import nearest
 
@@ -60,7 +61,13 @@ class Choice:
     fitted: Mapping[str, FloatArray] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "items", np.asarray(self.items, dtype=np.intp))
+        items = np.asarray(self.items)
+        if items.ndim != 1 or items.dtype.kind not in "iuf" or (items % 1).any():
+            raise SolverError(
+                f"A Choice takes a list of whole positions, not {self.items!r:.80}. "
+                "For labels, use context.items.get_indexer(labels)."
+            )
+        object.__setattr__(self, "items", np.asarray(items, dtype=np.intp))
         if self.shares is not None and np.ndim(self.shares) == 1:
             labels = np.array(self.shares, dtype=np.intp)
             object.__setattr__(self, "shares", one_hot(labels, self.k * self.span))
@@ -118,5 +125,5 @@ class Choice:
             items=self.items[order],
             shares=None if self.shares is None else self.shares[:, part_order].sorted_indices(),
             mixture=None if self.mixture is None else self.mixture[part_order],
-            fitted={name: values[order] for name, values in self.fitted.items()},
+            fitted={name: np.asarray(values)[order] for name, values in self.fitted.items()},
         )

@@ -23,13 +23,24 @@ def as_tuple(value: Any) -> tuple[Any, ...]:
     return tuple(value) if is_many else (value,)
 
 
+def _as_names(columns: Any) -> tuple[str, ...]:
+    return tuple(map(str, as_tuple(columns)))
+
+
+def with_text_keys(given: Any) -> Any:
+    """Let a mapping or a series be keyed by any labels, such as numbers or tuples."""
+    return {str(key): value for key, value in given.items()} if hasattr(given, "items") else given
+
+
 Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(gt=0, le=1)]
-Patterns = Annotated[tuple[str, ...], BeforeValidator(as_tuple)]
+Patterns = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
 """Column names or shell-style patterns such as `"wind_*"`; one or several."""
+ByColumn = Annotated[dict[str, T], BeforeValidator(with_text_keys)]
+"""A value for each of some column names or patterns."""
 
 _CONFIG = pydantic.ConfigDict(extra="forbid", arbitrary_types_allowed=True)
 
@@ -62,6 +73,8 @@ def describe_faults(cls: Any, error: pydantic.ValidationError) -> str:
         match fault["type"]:
             case "unexpected_keyword_argument":
                 line = f"there is no option {name!r}. {suggest(name, names)}"
+            case "missing" if len(fault["loc"]) > 1:
+                line = f"{given} is invalid. It lacks {fault['loc'][-1]!r}."
             case "missing":
                 line = f"{name} is required."
             case "literal_error":

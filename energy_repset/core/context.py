@@ -1,6 +1,6 @@
 """The items to be represented: periods of a time series, or meters of a fleet."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Literal, Self
@@ -177,6 +177,18 @@ class ProblemContext:
         return self.calendar.index
 
     @property
+    def step_items(self) -> IntArray:
+        """The position of the item to which each row of `values` belongs."""
+        if self.calendar is None:
+            return np.repeat(np.arange(len(self)), len(self.slot_names))
+        return self.calendar.item
+
+    @property
+    def relative_mass(self) -> FloatArray:
+        """(N,) The mass with a mean of 1, by which searches weigh their objectives."""
+        return self.mass / float(self.mass.mean())
+
+    @property
     def df_raw(self) -> pd.DataFrame:
         """The checked data, as a read-only frame."""
         return pd.DataFrame(self.values, index=self.index, columns=self.columns, copy=False)
@@ -226,6 +238,13 @@ class ProblemContext:
     def find_columns(self, patterns: str | Iterable[str]) -> IntArray:
         """The sorted positions of the columns that names or shell-style patterns pick out."""
         return match_columns(self.columns, patterns)
+
+    def column_factors(self, factors: Mapping[str, float]) -> FloatArray:
+        """(V,) The factors of a sum of columns, from a factor for each name or pattern."""
+        terms = np.zeros(len(self.columns))
+        for pattern, factor in factors.items():
+            terms[self.find_columns(pattern)] += factor
+        return terms
 
     def check_k(self, k: int, owner: str) -> None:
         """Refuse to choose more items than there are."""

@@ -47,6 +47,11 @@ def listing(values: Iterable[object], most: int = 8) -> str:
     return ", ".join(names[:most]) + rest
 
 
+def counted(number: int, noun: str) -> str:
+    """A number with its noun: "1 day" or "1,095 days"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def suggest(given: object, choices: Iterable[object]) -> str:
     """The choice nearest to `given` as a question, and the list of choices."""
     names = [str(choice) for choice in choices]

@@ -15,7 +15,7 @@ class Features:
 
     Attributes:
         values: Items x features.
-        names: A name for each feature; numbered if none are given.
+        names: A name for each feature; by default a frame's columns, or else numbers.
         fitted: What was learnt from the data (arrays, numbers, text, and mappings and lists of
             them), so that new items can be described in the same way.
     """
@@ -27,7 +27,8 @@ class Features:
     def __post_init__(self) -> None:
         values = np.ascontiguousarray(self.values, dtype=float).view()
         values.flags.writeable = False
-        names = self.names if len(self.names) else (f"x{i}" for i in range(values.shape[-1]))
+        given = self.names if len(self.names) else getattr(self.values, "columns", ())
+        names = map(str, given) if len(given) else (f"x{i}" for i in range(values.shape[-1]))
         object.__setattr__(self, "values", values)
         object.__setattr__(self, "names", tuple(names))
 

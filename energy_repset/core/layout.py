@@ -92,10 +92,8 @@ class Layout:
     def step_map(self) -> sparse.csr_array:
         """Original steps x R. Each row sums to its item's scale, which is 1 but for cones."""
         calendar, parts = self.context.calendar, self.choice.parts
-        if calendar is None:
-            item, slot = np.divmod(np.arange(len(self.context.values)), self.lookup.shape[1])
-        else:
-            item, slot = calendar.item, calendar.slot
+        item = self.context.step_items
+        slot = np.arange(len(item)) % self.lookup.shape[1] if calendar is None else calendar.slot
         links = self.choice.shares[item].tocoo()
         step, part, share = links.row, links.col, links.data
         fine = self.lookup[part, slot[step]]

@@ -18,7 +18,7 @@ from energy_repset.core.errors import ConfigError, DataError, listing
 from energy_repset.core.features import Features
 from energy_repset.core.layout import Layout
 from energy_repset.core.protocols import AltersValues, AssignsNewItems
-from energy_repset.kernels.arrays import BoolArray, FloatArray
+from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
 from energy_repset.kernels.distances import nearest
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ class RepSetResult:
         objective_scores: The scores of the workflow's objective set.
         explanation: The rules of the workflow's explainer.
         remarks: Notes on the method, for the summary.
+        chosen_on: The columns that the features describe, if `apply` has put others in their place.
     """
 
     context: ProblemContext
@@ -49,6 +50,7 @@ class RepSetResult:
     objective_scores: Mapping[str, float] = field(default_factory=dict)
     explanation: Explanation | None = None
     remarks: tuple[str, ...] = ()
+    chosen_on: pd.Index | None = None
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
@@ -96,6 +98,10 @@ class RepSetResult:
     @property
     def _chosen(self) -> pd.Index:
         return self.context.items[self.choice.items].to_flat_index().rename("representative")
+
+    @property
+    def _described(self) -> pd.Index:
+        return self.context.columns if self.chosen_on is None else self.chosen_on
 
     @property
     def _steps(self) -> pd.MultiIndex:
@@ -157,7 +163,9 @@ class RepSetResult:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was done to the data, and what the method assumed."""
-        return (*self.context.notes, *self.features.fitted.get("notes", ()), *self.remarks)
+        applied = () if self.chosen_on is None else (f"Chosen on {listing(self.chosen_on)}.",)
+        assumed = self.features.fitted.get("notes", ())
+        return (*self.context.notes, *applied, *assumed, *self.remarks)
 
     @property
     def diagnostics(self) -> dict[str, Any]:
@@ -177,42 +185,49 @@ class RepSetResult:
                 they are indexed by (representative, step), and otherwise by position.
         """
         steps = self._steps
-        if len(output) != len(steps):
+        try:
+            values = np.asarray(output, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise DataError(f"The output must hold only numbers: {error}.") from None
+        if values.ndim not in (1, 2) or len(values) != len(steps):
             raise DataError(
-                f"The output has {len(output):,} rows, but the representatives have "
+                f"The output has the shape {values.shape}, but the representatives have "
                 f"{len(steps):,} steps. Give one row for each row of result.representatives."
             )
-        if isinstance(output, pd.DataFrame | pd.Series) and output.index.isin(list(steps)).all():
-            output = output.reindex(steps)
-        spread = self.step_map @ np.asarray(output, dtype=float)
+        if isinstance(getattr(output, "index", None), pd.MultiIndex):
+            values = values[_matching_rows(output.index, steps)]
+        spread = self.step_map @ values
         if spread.ndim == 1:
             return pd.Series(spread, self.context.index, name=getattr(output, "name", None))
         return pd.DataFrame(spread, self.context.index, getattr(output, "columns", None))
 
     def apply(self, df: pd.DataFrame) -> RepSetResult:
         """The same selection, weights and segments on other columns over the same time."""
-        result = self.build(
-            self.context.with_columns(df), self.features, self.choice, self.workflow
-        )
-        return replace(result, remarks=self.remarks)
+        context = self.context.with_columns(df)
+        result = self.build(context, self.features, self.choice, self.workflow)
+        chosen_on = None if context.columns.equals(self._described) else self._described
+        return replace(result, remarks=self.remarks, chosen_on=chosen_on)
 
     def assign(self, items: ProblemContext | pd.DataFrame, soft: bool = False) -> Any:
         """Assign new meters or periods to these representatives.
 
         Args:
-            items: A context with the same variables and slots, or a frame of periods.
+            items: A context with the variables and slots on which the search ran, or a frame
+                of periods that has those columns.
             soft: Whether to return the shares, items x representatives, in place of the labels.
         """
         if self.workflow is None:
             raise ConfigError("This result has no workflow to describe new items. Run a Workflow.")
-        old = self.context
-        if old.slicer is not None and not isinstance(items, ProblemContext):
-            items = ProblemContext(items, old.slicer, missing=old.missing, tz=old.index.tz)
+        old, columns = self.context, self._described
+        if old.slicer is not None and isinstance(items, pd.DataFrame | pd.Series):
+            frame = pd.DataFrame(items)
+            frame = frame[columns] if columns.isin(frame.columns).all() else frame
+            items = ProblemContext(frame, old.slicer, missing=old.missing, tz=old.index.tz)
         new = as_context(items)
-        if not new.columns.equals(old.columns) or len(new.slot_names) != len(old.slot_names):
+        if not new.columns.equals(columns) or len(new.slot_names) != len(old.slot_names):
             raise DataError(
                 f"The new items have {len(new.slot_names)} slots of {listing(new.columns)}, but "
-                f"the result has {len(old.slot_names)} of {listing(old.columns)}. "
+                f"the search ran on {len(old.slot_names)} of {listing(columns)}. "
                 "Prepare them in the same way."
             )
         features = self.workflow.feature_engineer.extract(new, self.features.fitted)
@@ -242,3 +257,20 @@ class RepSetResult:
 
     def _repr_html_(self) -> str:
         return summary.as_html(self)
+
+
+def _matching_rows(given: pd.MultiIndex, steps: pd.MultiIndex) -> IntArray:
+    """The row of `given` for each step. Labels are compared as text, as a CSV file leaves them."""
+    is_named = given.nlevels == 2 and set(given.names) == set(steps.names)
+    given = given.reorder_levels(steps.names) if is_named else given
+    row_of = {tuple(map(str, key)): row for row, key in enumerate(given)}
+    rows = np.array([row_of.get(tuple(map(str, key)), -1) for key in steps])
+    if rows.min() >= 0:
+        return rows
+    if is_named:
+        label, step = steps[rows.argmin()]
+        raise DataError(
+            f"The output has no row for step {step} of the representative {label}. Index it as "
+            "result.representatives is, or pass output.to_numpy() to match rows by position."
+        )
+    return np.arange(len(steps))

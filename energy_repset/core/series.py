@@ -10,11 +10,12 @@ import pandas as pd
 from pandas.api.types import is_complex_dtype, is_numeric_dtype
 
 from energy_repset.core.errors import ConfigError, DataError, LimitError, listing, suggest
-from energy_repset.core.slicer import HOUR, ticks
+from energy_repset.core.slicer import DAY, HOUR, ticks
 from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray, row_chunks
 
 MAX_VALUES = 500_000_000
 MAX_INTERPOLATED_HOURS = 168
+FIRST_YEAR, LAST_YEAR = 1678, 2260  # the calendar counts nanoseconds in 64 bits
 
 _OPT_IN = 'Fill them, or pass missing="interpolate" or missing="skip".'
 _ASK_ZONE = (
@@ -150,6 +151,14 @@ def _time_indexed(data: object) -> pd.DataFrame:
     if frame.index.hasnans:
         rows = np.flatnonzero(frame.index.isna())
         raise DataError(f"Rows {listing(rows)} have no time stamp (NaT). Fill or remove them.")
+    if (
+        len(frame)
+        and not FIRST_YEAR <= frame.index.min().year <= frame.index.max().year <= LAST_YEAR
+    ):
+        raise LimitError(
+            f"The time stamps run from {frame.index.min()} to {frame.index.max()}, and only the "
+            f"years {FIRST_YEAR} to {LAST_YEAR} are supported. Shift the index into them."
+        )
     return frame
 
 
@@ -241,6 +250,10 @@ def _complete_index(frame: pd.DataFrame) -> tuple[pd.DatetimeIndex, int]:
     clock = ticks(index, wall=False)
     gaps = np.diff(clock)
     step = _commonest(gaps)
+    if step > DAY:
+        raise DataError(
+            f"The data has steps of {step / HOUR:g} hours, longer than a day. Give finer data."
+        )
     count = (clock[-1] - clock[0]) // step + 1
     if count * max(frame.shape[1], 10) > MAX_VALUES:
         raise LimitError(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from energy_repset.core.errors import listing
+from energy_repset.core.errors import counted, listing
 
 if TYPE_CHECKING:
     from energy_repset.core.result import RepSetResult
@@ -34,10 +34,11 @@ def headline(result: RepSetResult) -> str:
     kind = "real" if choice.mixture is None else "mean"
     kind = "run" if choice.runs else f"{kind} {context.noun}"
     kind = f"{choice.span}-{context.noun} window" if choice.span > 1 else kind
-    count = f"{choice.k:,} {kind}{'s' * (choice.k > 1)}".replace("real ", "representative ")
+    count = counted(choice.k, kind).replace("real ", "representative ")
     search = result.workflow.search_algorithm if result.workflow else None
     method = f", by {getattr(search, 'class_name', type(search).__name__)}" if search else ""
-    return f"{count} for {len(context):,} {context.noun}s of {listing(context.columns, 6)}{method}"
+    items = counted(len(context), context.noun)
+    return f"{count} for {items} of {listing(context.columns, 6)}{method}"
 
 
 def _table(result: RepSetResult) -> pd.DataFrame:
@@ -63,4 +64,9 @@ def details(result: RepSetResult) -> list[str]:
     lines = [
         f"{title}: {', '.join(x)}" for title, x in [("Scores", scores), ("Search", facts)] if x
     ]
+    if result.context.calendar is None and len(dropped := result.context.dropped):
+        lines.append(
+            f"Left out {counted(len(dropped), 'meter')}: {listing(dropped.index)}. "
+            "context.dropped gives the reasons."
+        )
     return [*lines, *result.notes]

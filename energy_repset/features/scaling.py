@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from energy_repset.core.config import NonNegative, Patterns, component
+from energy_repset.core.config import ByColumn, NonNegative, Patterns, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import ConfigError
 from energy_repset.kernels.arrays import FloatArray
@@ -40,7 +40,7 @@ class ScaledColumns:
 
     _: KW_ONLY
     scale: Literal["std", "range", "mean"] | None = "std"
-    importance: dict[str, NonNegative] = field(default_factory=dict)
+    importance: ByColumn[NonNegative] = field(default_factory=dict)
     groups: dict[str, Patterns] | Literal["auto"] | None = None
 
     def fit_columns(self, context: ProblemContext) -> dict[str, Any]:

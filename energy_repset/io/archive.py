@@ -20,6 +20,7 @@ FORMAT = "energy-repset result"
 VERSION = 1
 
 _FIELDS = ("features", "choice", "values", "objective_scores", "explanation", "remarks")
+_OPTIONAL_FIELDS = ("chosen_on",)
 
 
 def save(result: RepSetResult, path: PathLike, overwrite: bool = False) -> Path:
@@ -39,7 +40,9 @@ def save(result: RepSetResult, path: PathLike, overwrite: bool = False) -> Path:
         "workflow": to_config(workflow, describe_foreign=True) if workflow else None,
         "altered": bool(workflow and any(isinstance(m, AltersValues) for m in workflow.models)),
         "context": codec.encode(_context_state(result.context), arrays),
-        **{name: codec.encode(getattr(result, name), arrays) for name in _FIELDS},
+        **{
+            name: codec.encode(getattr(result, name), arrays) for name in _FIELDS + _OPTIONAL_FIELDS
+        },
     }
     with writing(path, overwrite) as draft, draft.open("wb") as file:
         np.savez(file, *arrays, manifest=np.frombuffer(json.dumps(manifest).encode(), np.uint8))
@@ -79,6 +82,7 @@ def _read(arrays: Any, path: PathLike) -> RepSetResult:
         context=_context(codec.decode(manifest["context"], arrays)),
         workflow=workflow and from_config(workflow, lenient=True, altered=manifest["altered"]),
         **{name: codec.decode(manifest[name], arrays) for name in _FIELDS},
+        **{name: codec.decode(manifest.get(name), arrays) for name in _OPTIONAL_FIELDS},
     )
 
 

@@ -65,6 +65,10 @@ def _take_apart(value: Any) -> tuple[str, Any]:
             return "series", [pd.Index(value), value.index]
         case pd.Period():
             return "period", [value.ordinal, value.freqstr]
+        case pd.Interval():
+            return "interval", [value.left, value.right, value.closed]
+        case pd.Timedelta():
+            return "duration", value.value
         case datetime.datetime():
             return "stamp", pd.DatetimeIndex([value])
         case datetime.date():
@@ -110,6 +114,8 @@ _BUILDERS: dict[str, Any] = {
     "index": lambda parts: _index(*parts),
     "series": lambda parts: pd.Series(parts[0], index=parts[1], dtype=parts[0].dtype),
     "period": lambda parts: pd.Period(ordinal=parts[0], freq=parts[1]),
+    "interval": lambda parts: pd.Interval(*parts),
+    "duration": pd.Timedelta,
     "stamp": lambda index: index[0],
     "date": datetime.date.fromisoformat,
     "text": str,

@@ -18,6 +18,9 @@ from energy_repset.workflow import Workflow
 
 def save_workflow(workflow: Workflow, path: PathLike, overwrite: bool = False) -> Path:
     """Write a workflow as JSON if the name ends in `.json`, and otherwise as YAML."""
+    if not isinstance(workflow, Workflow):
+        given = type(workflow).__name__
+        raise ConfigError(f"save_workflow needs a Workflow, such as result.workflow, not {given}.")
     config = to_config(workflow)
     if _is_json(path):
         text = json.dumps(config, indent=2, ensure_ascii=False) + "\n"

@@ -6,7 +6,7 @@ import numpy as np
 
 from energy_repset.core.config import Count, component
 from energy_repset.core.context import ProblemContext
-from energy_repset.core.errors import ConfigError, listing, warn
+from energy_repset.core.errors import ConfigError, counted, listing, warn
 from energy_repset.core.features import Features
 from energy_repset.kernels.arrays import IntArray
 from energy_repset.kernels.distances import first_copies
@@ -64,7 +64,8 @@ class SubsetSearch:
             candidates = np.union1d(candidates, fresh)
         if len(candidates) < self.k:
             warn(
-                f"{type(self).__name__}: the features tell only {len(candidates)} distinct "
-                f"{context.noun}s apart, so fewer than k={self.k} come back. Lower k to match."
+                f"{type(self).__name__}: the features tell only "
+                f"{counted(len(candidates), f'distinct {context.noun}')} apart, "
+                f"so fewer than k={self.k} come back. Lower k to match."
             )
         return Pool(min(self.k, len(candidates)), kept, candidates)

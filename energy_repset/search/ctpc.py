@@ -51,7 +51,7 @@ class CTPCSearch(SubsetSearch):
                 "time. Use WardSearch."
             )
         super().check(context)
-        n = len(context.items)
+        n = len(context)
         is_optimal = self.linkage == "optimal"
         most = int((MAX_OPTIMAL_WORK / self.k) ** 0.5) if is_optimal else MAX_PAIRWISE
         if self.linkage != "ward" and n > most:
@@ -63,7 +63,7 @@ class CTPCSearch(SubsetSearch):
     def search(self, context: ProblemContext, features: Features) -> Choice:
         """Cut the series into runs, and give each its representative."""
         self.check(context)
-        points, mass = features.values, context.mass / context.mass.mean()
+        points, mass = features.values, context.relative_mass
         rank = self._rank_cuts(context)
         if self.linkage == "optimal":
             starts = optimal_cuts(points, mass, self.k, rank)
@@ -84,7 +84,7 @@ class CTPCSearch(SubsetSearch):
 
     def _rank_cuts(self, context: ProblemContext) -> IntArray:
         """Before each period: 1 where a run must start, -1 where none may, else 0."""
-        n, kept = len(context.items), kept_items(self.keep, context)
+        n, kept = len(context), kept_items(self.keep, context)
         walls = np.isin(np.arange(n), [0, *kept, *(kept + 1)])
         if walls.sum() > self.k:
             raise ConfigError(

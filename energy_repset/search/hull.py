@@ -43,7 +43,7 @@ class HullClusteringSearch(SubsetSearch):
     def search(self, context: ProblemContext, features: Features) -> Choice:
         """Choose the vertices."""
         self.check(context)
-        points, mass = features.values, context.mass / context.mass.mean()
+        points, mass = features.values, context.relative_mass
         pool = self.pool(context, features)
         start = pool.kept
         if not len(start):

@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
-from energy_repset.core.config import Count, as_tuple, component
+from energy_repset.core.config import ByColumn, Count, as_tuple, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import ConfigError, suggest
-from energy_repset.core.slicer import ticks
-from energy_repset.kernels.arrays import FloatArray, IntArray, first_max
+from energy_repset.core.slicer import DAY, ticks
+from energy_repset.kernels.arrays import IntArray, first_max
 
 
 def _as_weights(columns: Any) -> Any:
     return (
-        columns if isinstance(columns, Mapping) else dict.fromkeys(map(str, as_tuple(columns)), 1)
+        columns if isinstance(columns, Mapping | pd.Series) else dict.fromkeys(as_tuple(columns), 1)
     )
 
 
-ColumnSum = Annotated[dict[str, float], Field(min_length=1), BeforeValidator(_as_weights)]
+ColumnSum = Annotated[ByColumn[float], Field(min_length=1), BeforeValidator(_as_weights)]
 
 
 @component
@@ -45,10 +45,9 @@ class KeepExtreme:
 
     def items(self, context: ProblemContext) -> IntArray:
         """The position of the period to keep."""
-        series = _weighted_sum(context, self.columns) * (1 if self.kind == "max" else -1)
-        calendar = context.calendar
-        size = len(series) // len(context)
-        starts = np.arange(len(context)) * size if calendar is None else calendar.bounds[:-1]
+        sign, calendar = 1 if self.kind == "max" else -1, context.calendar
+        series = context.values @ context.column_factors(self.columns) * sign
+        starts = np.searchsorted(context.step_items, np.arange(len(context)))
         if self.over == "step":
             return np.array([first_max(np.maximum.reduceat(series, starts))])
         means = np.add.reduceat(series * context.step_hours, starts) / context.mass
@@ -76,9 +75,8 @@ class KeepLull:
         """The positions of the periods to keep."""
         if context.calendar is None:
             raise ConfigError("KeepLull needs a time series, and meters have no order. Remove it.")
-        days = ProblemContext(
-            pd.Series(_weighted_sum(context, self.columns), context.index), missing="skip"
-        )
+        series = context.values @ context.column_factors(self.columns)
+        days = ProblemContext(pd.Series(series, context.index), missing="skip")
         assert days.calendar is not None
         bounds, whole = days.calendar.bounds, days.calendar.seen.all(axis=1)
         means = np.add.reduceat(days.values[:, 0] * days.step_hours, bounds[:-1]) / days.mass
@@ -103,22 +101,15 @@ KeepRules = Annotated[tuple[KeepExtreme | KeepLull | str, ...], BeforeValidator(
 
 def kept_items(rules: Iterable[KeepExtreme | KeepLull | str], context: ProblemContext) -> IntArray:
     """The sorted positions of the items that the rules name, each once."""
-    found = [[_find(r, context)] if isinstance(r, str) else r.items(context) for r in rules]
+    found = [_find(r, context) if isinstance(r, str) else r.items(context) for r in rules]
     return np.unique(np.concatenate([[], *found])).astype(np.intp)
 
 
-def _weighted_sum(context: ProblemContext, columns: Mapping[str, float]) -> FloatArray:
-    factors = np.zeros(len(context.columns))
-    for pattern, factor in columns.items():
-        factors[context.find_columns(pattern)] += factor
-    return context.values @ factors
-
-
-def _find(label: str, context: ProblemContext) -> int:
-    """The item with this label, or the period in which this date or time falls."""
+def _find(label: str, context: ProblemContext) -> IntArray:
+    """The item with this label, the period in which this time falls, or the periods of a date."""
     names = [str(item) for item in context.items]
     if label in names:
-        return names.index(label)
+        return np.array([names.index(label)])
     if context.calendar is None or context.slicer is None:
         raise ConfigError(f"keep: there is no meter {label!r}. {suggest(label, names)}")
     try:
@@ -133,10 +124,11 @@ def _find(label: str, context: ProblemContext) -> int:
         stamp = stamp.tz_convert(index.tz)
     origin = int(ticks(pd.DatetimeIndex([context.origin]), wall=True)[0])
     starts, ends = context.slicer.bounds(ticks(index, wall=True), origin)
-    tick = ticks(stamp, wall=True)[0]
-    if not (inside := (starts <= tick) & (tick < ends)).any():
+    first, length = ticks(stamp, wall=True)[0], DAY if len(label) <= len("2030-01-31") else 1
+    if not (inside := (starts < first + length) & (first < ends)).any():
         raise ConfigError(
             f"keep: {label} is in none of the {context.noun}s, which run from {names[0]} to "
             f"{names[-1]}. Name a date within the data."
         )
-    return int(context.calendar.item[inside.argmax()])
+    found = np.unique(context.calendar.item[inside])
+    return found if length == DAY else found[:1]  # of a repeated hour, the first pass

@@ -62,7 +62,7 @@ class KMedoidsSearch(SubsetSearch):
         super().check(context)
         if self.method == "exact":
             check_provable(self, context, instead="pam")
-        if len(context.items) > MAX_FULL and self.k > _MAX_SAMPLED_K:
+        if len(context) > MAX_FULL and self.k > _MAX_SAMPLED_K:
             raise LimitError(
                 f"KMedoidsSearch: past {MAX_FULL:,} {context.noun}s, k is limited to "
                 f"{_MAX_SAMPLED_K:,}, and k={self.k} was given. Lower k or use KMeansSearch."
@@ -73,7 +73,7 @@ class KMedoidsSearch(SubsetSearch):
         self.check(context)
         deadline = time.monotonic() + self.time_limit if self.method == "exact" else np.inf
         rng = np.random.default_rng(self.random_state)
-        points, mass = features.values, context.mass / context.mass.mean()
+        points, mass = features.values, context.relative_mass
         pool, metric = self.pool(context, features), self._metric(points)
         items, weights, candidates = np.arange(len(points)), mass, pool.candidates
         if is_sampled := len(points) > MAX_FULL:

@@ -11,10 +11,10 @@ from energy_repset.kernels.pmedian_exact import MAX_EXACT, prove
 
 def check_provable(search: object, context: ProblemContext, instead: str) -> None:
     """Refuse a proof on too many items, naming the method to use `instead`."""
-    if len(context.items) > MAX_EXACT:
+    if len(context) > MAX_EXACT:
         raise LimitError(
             f'{type(search).__name__}: method="exact" is limited to {MAX_EXACT:,} {context.noun}s, '
-            f'and there are {len(context.items):,}. Use method="{instead}".'
+            f'and there are {len(context):,}. Use method="{instead}".'
         )
 
 

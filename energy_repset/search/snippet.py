@@ -64,7 +64,7 @@ class SnippetSearch(SubsetSearch):
         """Choose the windows and match each day to the nearest of their days."""
         deadline, rng = time.monotonic() + self.time_limit, np.random.default_rng(self.random_state)
         placement, metric = self._placement(context), Metric(features.values, self.metric)
-        n, mass = len(context.items), context.mass / context.mass.mean()
+        n, mass = len(context), context.relative_mass
         days, weights = np.arange(n), mass
         if n > MAX_FULL:
             days, weights = sample_items(metric.points, mass, min(SAMPLE, MAX_FULL**2 // n), rng)

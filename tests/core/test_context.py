@@ -113,3 +113,15 @@ def test_profiles_of_several_variables_round_trip():
     pd.testing.assert_frame_equal(context.to_frame(), frame)
     with pytest.raises(rep.DataError, match="profiles of b hold NaN"):
         rep.ProblemContext.from_profiles(frame.replace(5.0, np.nan))
+
+
+@pytest.mark.parametrize("start", ["0001-01-01", "2300-01-01"])
+def test_years_beyond_the_calendar_are_refused_not_wrapped_around(start):
+    hours = np.datetime64(start, "s") + np.arange(48) * np.timedelta64(1, "h")
+    with pytest.raises(rep.LimitError, match="Shift the index"):
+        rep.ProblemContext(pd.DataFrame({"load": 1.0}, pd.DatetimeIndex(hours)))
+
+
+def test_monthly_values_are_too_coarse_not_off_their_step(make_series):
+    with pytest.raises(rep.DataError, match="longer than a day"):
+        rep.ProblemContext(make_series(end="2024-01-01", freq="MS"), "month")

@@ -86,3 +86,36 @@ def test_summaries_keep_names_as_text(make_series):
 
 def test_results_travel_between_processes(result):
     assert pickle.loads(pickle.dumps(result)) == result
+
+
+def test_disaggregate_matches_labels_after_a_csv_file_and_in_either_level_order(result, tmp_path):
+    shuffled = result.representatives.sample(frac=1, random_state=0)
+    shuffled.to_csv(tmp_path / "output.csv")
+    for output in (pd.read_csv(tmp_path / "output.csv", index_col=[0, 1]), shuffled.swaplevel()):
+        pd.testing.assert_frame_equal(result.disaggregate(output), result.reconstruct())
+    foreign = result.representatives.rename(index=lambda day: day + 1, level=0)
+    by_position = result.disaggregate(foreign.rename_axis(["period", "hour"]))
+    pd.testing.assert_frame_equal(by_position, result.reconstruct())
+    with pytest.raises(rep.DataError, match="no row for step 0"):
+        result.disaggregate(foreign)
+
+
+@pytest.mark.parametrize("output", [3, ["text"] * 120, np.zeros((120, 2, 2))])
+def test_disaggregate_refuses_what_is_no_table_of_numbers(result, output):
+    with pytest.raises(rep.DataError, match="The output"):
+        result.disaggregate(output)
+
+
+def test_an_applied_result_assigns_by_the_columns_it_was_chosen_on(result, example, tmp_path):
+    prices = example.add_prefix("price_")
+    applied = rep.load(rep.save(result.apply(prices), tmp_path / "applied"))
+    assert "Chosen on load, " in str(applied)
+    assert applied.assign(prices.join(example.iloc[:, ::-1])).equals(result.labels)
+    with pytest.raises(rep.DataError, match="the search ran on 24 of load"):
+        applied.assign(prices)
+    assert applied.apply(example).notes == result.notes
+
+
+def test_the_summary_names_dropped_meters():
+    meters = rep.ProblemContext.from_profiles(np.eye(3), pd.Series({"b7": "all zero"}))
+    assert "Left out 1 meter: b7." in str(rep.select(meters, 2, method="ward"))

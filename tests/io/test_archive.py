@@ -110,3 +110,17 @@ def test_a_file_of_format_1_opens_whole():
     assert pd.Period("2023-03-22") in result.selection
     assert result.explanation.predict(result.context).equals(result.labels)
     assert result.workflow.run(result.context).selection == result.selection
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [pd.interval_range(0, 3), pd.interval_range(pd.Timedelta(0), periods=3, freq="h")],
+)
+def test_intervals_as_names_come_back(make_series, round_trip, columns):
+    result = rep.select(make_series().set_axis(columns, axis=1), 2, method="ward")
+    assert round_trip(result) == result
+
+
+def test_a_result_is_not_a_workflow(make_series, tmp_path):
+    with pytest.raises(rep.ConfigError, match=r"result\.workflow"):
+        rep.save_workflow(rep.select(make_series(), 2, method="ward"), tmp_path / "w.yaml")

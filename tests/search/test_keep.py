@@ -52,3 +52,14 @@ def test_a_kept_short_day_is_laid_on_the_regular_slots(make_series):
 def test_bad_rules(make_series, keep, words):
     with pytest.raises(rep.ConfigError, match=words):
         rep.select(make_series(), 2, method="ward", keep=keep)
+
+
+def test_a_date_keeps_all_its_periods_and_a_time_keeps_one(make_series):
+    context = rep.ProblemContext(make_series(), "6h")
+    assert kept_items(["2023-01-02"], context).tolist() == [4, 5, 6, 7]
+    assert kept_items(["2023-01-02 07:00"], context).tolist() == [5]
+
+
+def test_a_rule_as_a_faulty_mapping_says_what_it_lacks():
+    with pytest.raises(rep.ConfigError, match="It lacks 'columns'"):
+        rep.WardSearch(3, keep={"load": "max"})

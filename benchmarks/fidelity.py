@@ -60,33 +60,17 @@ def tsam_errors(path, k):
     return pd.DataFrame(errors).T
 
 
-def curve_workflows(k):
-    """Three ways to cluster, each under the distribution of the whole series."""
-    model = rep.DistributionRepresentationModel("series", keep_extremes=False)
-    return {
-        "Ward": rep.Workflow(RANGE, rep.WardSearch(k), model),
-        "k-means on statistics": rep.Workflow(
-            rep.StandardStatsFeatureEngineer(), rep.KMeansSearch(k), model
-        ),
-        "duration curve": rep.Workflow(RANGE, rep.DurationCurveSearch(k), model),
-    }
+def accuracy_case(job, path, workflow, error, setting=None, share=1):
+    """Our error against `share` of that of tsam's best setting, or of a given one."""
+    df, k = pd.read_parquet(path), workflow.search_algorithm.k
 
-
-def accuracy_case(job, path, k, workflows, error, setting=None, share=1):
-    """The best of our workflows against `share` of the error of tsam's best or given setting."""
-    df = pd.read_parquet(path)
-
-    def quality(results, _):
-        ours = pd.Series({name: measure(df, r.reconstruct())[error] for name, r in results.items()})
-        peer = tsam_errors(path, k)[error]
+    def quality(result, _):
+        ours, peer = measure(df, result.reconstruct())[error], tsam_errors(path, k)[error]
         rival = setting or peer.idxmin()
-        words = f"{ours.min():.5f} ({ours.idxmin()}) against {peer[rival]:.5f} ({rival})"
-        return ours.min() <= share * peer[rival], f"{words}: {ours.min() / peer[rival]:.4f}"
+        words = f"{ours:.5f} against {peer[rival]:.5f} ({rival}): {ours / peer[rival]:.4f}"
+        return ours <= share * peer[rival], words
 
-    def ours():
-        return {name: workflow.run(df) for name, workflow in workflows.items()}
-
-    return Case(f"{job}, {path.stem}, k={k}", ours, quality=quality)
+    return Case(f"{job}, {path.stem}, k={k}", lambda: workflow.run(df), quality=quality)
 
 
 def cases(data: Path):
@@ -102,14 +86,16 @@ def cases(data: Path):
     for system, k in itertools.product(SYSTEMS, [8, 24]):
         path = data / "systems" / f"{system}.parquet"
         means = rep.KMeansSearch(k, representative="mean", n_init=50)
+        curves = rep.DurationCurveSearch(k)
         blend = rep.BlendedRepresentationModel("convex")
-        hard, soft = rep.Workflow(RANGE, means), rep.Workflow(RANGE, means, blend)
-        real = {"duration curve": rep.Workflow(RANGE, rep.DurationCurveSearch(k))}
-        yield accuracy_case("RMSE", path, k, {"k-means": hard}, "rmse")
-        yield accuracy_case("RMSE of blends", path, k, {"k-means": soft}, "rmse")
-        yield accuracy_case("Duration RMSE", path, k, curve_workflows(k), "duration")
+        whole = rep.RoundedRepresentationModel()  # split days would blur the reconstructed curve
+        series = rep.DistributionRepresentationModel("series", keep_extremes=False)
+        yield accuracy_case("RMSE of means", path, rep.Workflow(RANGE, means), "rmse")
+        yield accuracy_case("RMSE of blends", path, rep.Workflow(RANGE, means, blend), "rmse")
+        synthetic, real = rep.Workflow(RANGE, curves, (whole, series)), rep.Workflow(RANGE, curves)
+        yield accuracy_case("Duration RMSE", path, synthetic, "duration")
         yield accuracy_case(
-            "Duration RMSE of real days", path, k, real, "duration", "hierarchical, medoid", 0.5
+            "Duration RMSE of real days", path, real, "duration", "hierarchical, medoid", 0.5
         )
 
 

@@ -15,7 +15,7 @@ from energy_repset.kernels.arrays import FloatArray, row_chunks
 from energy_repset.kernels.projection import Hull
 
 _LEAST_OCCURRENCES = 0.1
-_PULL = 1e-6  # of the old weights against the totals; it leaves errors of about its square
+_PULL = 1e-5  # of the old weights against the totals; it leaves errors of about its square
 
 
 @component

@@ -8,7 +8,7 @@ from scipy import sparse
 from energy_repset.core.choice import Choice
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.features import Features
-from energy_repset.kernels.arrays import FloatArray, IntArray
+from energy_repset.kernels.arrays import FloatArray
 from energy_repset.kernels.distances import squared_distances
 from energy_repset.kernels.transport import transport
 
@@ -42,10 +42,3 @@ def assign_weights(
     part = owner * span + distances[item, owner].argmin(axis=1)
     links = sparse.csr_array((shares[item, owner], (item, part)), shape=(n, k * span))
     return choice.reassign(links, **diagnostics)
-
-
-def step_items(context: ProblemContext) -> IntArray:
-    """The item to which each row of `context.values` belongs."""
-    if context.calendar is None:
-        return np.repeat(np.arange(len(context)), len(context.slot_names))
-    return context.calendar.item

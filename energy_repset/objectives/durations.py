@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from energy_repset.core.batch import Batch
-from energy_repset.core.config import Patterns, Positive, component
+from energy_repset.core.config import ByColumn, Patterns, Positive, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.roles import find_roles
 from energy_repset.kernels.arrays import TIE, FloatArray, IntArray
@@ -83,7 +83,7 @@ class NetLoadError(BatchScore):
         supply_share: The energy of all supply, as a share of that of demand.
     """
 
-    terms: dict[str, float] = field(default_factory=dict)
+    terms: ByColumn[float] = field(default_factory=dict)
     demand: Patterns = ()
     supply: Patterns = ()
     supply_share: Positive = 1.0
@@ -100,14 +100,11 @@ class NetLoadError(BatchScore):
         return _gaps(curve, Sample.of_batch(batch).summed(factors), DurationCurve.rmse) / extent
 
     def _factors(self, context: ProblemContext) -> FloatArray | None:
-        factors = np.zeros(len(context.columns))
-        for pattern, factor in self.terms.items():
-            factors[context.find_columns(pattern)] += factor
         if self.terms:
-            return factors
+            return context.column_factors(self.terms)
         if (roles := find_roles(context.columns, self.demand, self.supply)) is None:
             return None
-        means = Sample.of_input(context).mean()[0]
+        means, factors = Sample.of_input(context).mean()[0], np.zeros(len(context.columns))
         demand, supply = context.find_columns(roles.demand), context.find_columns(roles.supply)
         supply = supply[means[supply] > 0]
         factors[demand] = 1

@@ -8,7 +8,6 @@ import numpy as np
 from energy_repset.core.config import component
 from energy_repset.core.errors import listing, warn
 from energy_repset.core.result import RepSetResult
-from energy_repset.core.weighting import step_items
 from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
 from energy_repset.kernels.durations import DurationCurve, block_means
 from energy_repset.kernels.stretching import stretch
@@ -73,7 +72,7 @@ class DistributionRepresentationModel(ValueModel):
         self, result: RepSetResult, weights: FloatArray
     ) -> Iterator[tuple[IntArray, IntArray, FloatArray]]:
         """For each curve, the steps to fill, the original steps behind it, and their hours."""
-        context, owner, item = result.context, result.layout.owner, step_items(result.context)
+        context, owner, item = result.context, result.layout.owner, result.context.step_items
         free = np.flatnonzero(~kept_steps(result) & (weights > 0))
         cuts = 1 + np.flatnonzero(np.diff(owner[free]) * (self.scope == "cluster"))
         shares = result.choice.assignment.T.tocsr()

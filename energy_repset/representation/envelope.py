@@ -6,7 +6,6 @@ from energy_repset.core.config import Patterns, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import ConfigError, listing
 from energy_repset.core.result import RepSetResult
-from energy_repset.core.weighting import step_items
 from energy_repset.kernels.arrays import FloatArray
 from energy_repset.representation.synthetic import ValueModel, kept_steps, named_columns
 
@@ -38,7 +37,7 @@ class EnvelopeRepresentationModel(ValueModel):
         """The values, with the envelope in the chosen columns."""
         context, values, links = result.context, result.values.copy(), result.step_map.T.tocsr()
         target, step = links.nonzero()
-        is_member = result.layout.owner[target] == result.choice.labels[step_items(context)[step]]
+        is_member = result.layout.owner[target] == result.choice.labels[context.step_items[step]]
         is_member &= ~kept_steps(result)[target]
         targets, starts = np.unique(target[is_member], return_index=True)
         for patterns, extreme in ((self.highest, np.maximum), (self.lowest, np.minimum)):

@@ -1,7 +1,6 @@
 """Generate and test: the subset that scores best."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import KW_ONLY, replace
 from typing import Annotated, Any, Literal
 
@@ -9,7 +8,7 @@ import numpy as np
 from pydantic import BeforeValidator, NonNegativeInt
 
 from energy_repset.core.choice import Choice
-from energy_repset.core.config import Count, Seed, as_tuple, component
+from energy_repset.core.config import Count, Seed, as_tuple, component, with_text_keys
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import ConfigError, LimitError, SolverError, listing, warn
 from energy_repset.core.features import Features
@@ -31,10 +30,6 @@ _TABLE_COLUMNS = ("selection", "total", "pareto", "chosen")
 
 def _as_labels(labels: Any) -> tuple[str, ...]:
     return tuple(map(str, as_tuple(labels)))
-
-
-def _with_text_keys(quota: Any) -> Any:
-    return {str(name): n for name, n in quota.items()} if isinstance(quota, Mapping) else quota
 
 
 def _plain(numbers: FloatArray) -> list[float | None]:
@@ -73,7 +68,7 @@ class CombinatorialSearch(SubsetSearch):
     group_by: Annotated[tuple[CalendarKey, ...], BeforeValidator(as_tuple)] = ()
     groups: Annotated[tuple[str, ...], BeforeValidator(_as_labels)] = ()
     quota: Annotated[
-        NonNegativeInt | dict[str, NonNegativeInt], BeforeValidator(_with_text_keys)
+        NonNegativeInt | dict[str, NonNegativeInt], BeforeValidator(with_text_keys)
     ] = 1
     n_init: Count = 32
     max_candidates: Count = 30_000

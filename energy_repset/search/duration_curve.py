@@ -11,7 +11,7 @@ from energy_repset.core.config import Count, Patterns, Positive, Seed, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import ConfigError, LimitError, warn
 from energy_repset.core.features import Features
-from energy_repset.core.weighting import assign_weights, step_items
+from energy_repset.core.weighting import assign_weights
 from energy_repset.kernels.arrays import TIE, BoolArray, FloatArray, IntArray
 from energy_repset.kernels.deviation import PROVEN_GAP, least_deviation
 from energy_repset.kernels.matching import Matcher
@@ -148,6 +148,6 @@ class DurationCurveSearch(SubsetSearch):
 def _hours_by_level(context: ProblemContext, series: FloatArray, bins: int) -> FloatArray:
     """Items x (bins + 1): the hours spent above exactly that many levels, set at mid-bin."""
     passed = ((series - series.min()) * (bins / np.ptp(series)) + 0.5 - TIE).astype(np.intp)
-    cells = step_items(context) * (bins + 1) + passed
+    cells = context.step_items * (bins + 1) + passed
     hours = np.bincount(cells, context.step_hours, len(context) * (bins + 1))
     return hours.astype(float).reshape(len(context), -1)

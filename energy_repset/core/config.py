@@ -73,8 +73,6 @@ def describe_faults(cls: Any, error: pydantic.ValidationError) -> str:
         match fault["type"]:
             case "unexpected_keyword_argument":
                 line = f"there is no option {name!r}. {suggest(name, names)}"
-            case "missing" if len(fault["loc"]) > 1:
-                line = f"{given} is invalid. It lacks {fault['loc'][-1]!r}."
             case "missing":
                 line = f"{name} is required."
             case "literal_error":

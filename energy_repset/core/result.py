@@ -213,13 +213,15 @@ class RepSetResult:
 
         Args:
             items: A context with the variables and slots on which the search ran, or a frame
-                of periods that has those columns.
+                of them: a series that has those columns, or the profiles of meters.
             soft: Whether to return the shares, items x representatives, in place of the labels.
         """
         if self.workflow is None:
             raise ConfigError("This result has no workflow to describe new items. Run a Workflow.")
         old, columns = self.context, self._described
-        if old.slicer is not None and isinstance(items, pd.DataFrame | pd.Series):
+        if old.slicer is None and isinstance(items, pd.DataFrame):
+            items = ProblemContext.from_profiles(items)
+        elif old.slicer is not None and isinstance(items, pd.DataFrame | pd.Series):
             frame = pd.DataFrame(items)
             frame = frame[columns] if columns.isin(frame.columns).all() else frame
             items = ProblemContext(frame, old.slicer, missing=old.missing, tz=old.index.tz)

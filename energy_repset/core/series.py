@@ -143,6 +143,15 @@ def _time_indexed(data: object) -> pd.DataFrame:
         )
     if isinstance(frame.index, pd.PeriodIndex):
         frame = frame.to_timestamp()
+    holds_stamps = frame.index.inferred_type in ("datetime", "datetime64", "date")
+    if holds_stamps and not isinstance(frame.index, pd.DatetimeIndex):  # as objects, or in Arrow
+        try:
+            frame = frame.set_axis(pd.DatetimeIndex(frame.index))
+        except (TypeError, ValueError):
+            raise DataError(
+                "The time stamps mix zones or UTC offsets. Set df.index = "
+                'pd.to_datetime(df.index, utc=True), and pass the zone, as in tz="Europe/Berlin".'
+            ) from None
     if not isinstance(frame.index, pd.DatetimeIndex):
         raise DataError(
             f"The index holds {frame.index.inferred_type} values, not time stamps. Set one with "
@@ -174,10 +183,12 @@ def _numeric(frame: pd.DataFrame, faults: list[str]) -> pd.DataFrame:
         column = frame.iloc[:, position].dropna().astype(str)
         words = column[pd.to_numeric(column, errors="coerce").isna()]
         cells = words if len(words) else column
-        example = f", the first {cells.iloc[0]!r} at {cells.index[0]}" if len(cells) else ""
+        name = frame.columns[position]
         faults.append(
-            f"Column {frame.columns[position]!r} holds text, not numbers: {len(cells):,} "
-            f"values{example}. Convert it with pd.to_numeric, or drop it."
+            f"Column {name!r} holds text, not numbers: {len(cells):,} values, the first "
+            f"{cells.iloc[0]!r} at {cells.index[0]}. Convert it with pd.to_numeric, or drop it."
+            if len(cells)
+            else f"Column {name!r} is empty. Drop it."
         )
     if not usable.any():
         raise DataError("\n- ".join(["The data has no column of numbers.", *faults]))

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, model_validator
 
 from energy_repset.core.config import Count, Share, component
 from energy_repset.core.context import ProblemContext
@@ -16,6 +16,11 @@ from energy_repset.features.direct import DirectProfileFeatureEngineer
 from energy_repset.features.scaling import ScaledColumns
 from energy_repset.kernels.arrays import TIE, FloatArray, row_chunks
 from energy_repset.kernels.pca import feature_spread, principal_axes
+
+
+def _plain_number(number: Any) -> Any:
+    """Keep `np.int64(1)` a count; pydantic would make it the share 1.0."""
+    return number.item() if isinstance(number, np.generic) else number
 
 
 @component
@@ -33,7 +38,7 @@ class PCAFeatureEngineer(ScaledColumns):
             its column's importance.
     """
 
-    n_components: Annotated[Count | Share, Field(union_mode="smart")] = 0.95
+    n_components: Annotated[Count | Share, BeforeValidator(_plain_number)] = 0.95
     features: FeatureEngineer | None = None
     min_gain: Share | None = None
     standardize: bool = False

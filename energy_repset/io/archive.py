@@ -1,9 +1,9 @@
 """Saving a whole result, and loading it again."""
 
 import json
-import zipfile
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ VERSION = 1
 
 _FIELDS = ("features", "choice", "values", "objective_scores", "explanation", "remarks")
 _OPTIONAL_FIELDS = ("chosen_on",)
+# zipfile raises RuntimeError and OSError too, where damage alters a flag or an offset.
+_SIGNS_OF_DAMAGE = (BadZipFile, EOFError, OSError, RuntimeError, KeyError, TypeError, ValueError)
 
 
 def save(result: RepSetResult, path: PathLike, overwrite: bool = False) -> Path:
@@ -61,7 +63,7 @@ def load(path: PathLike) -> RepSetResult:
                 return _read(arrays, path)
         except DataError:
             raise
-        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+        except _SIGNS_OF_DAMAGE as error:
             raise DataError(
                 f"{path} is not a whole saved result ({error}). It may be truncated, damaged or "
                 "of another kind: copy it again, or save it again with rep.save."

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from energy_repset import plugins
+from energy_repset.core.config import as_tuple
 from energy_repset.core.errors import ConfigError, warn
 from energy_repset.objectives.objective_set import ObjectiveSet
 from energy_repset.search.ledger import Objectives
@@ -127,11 +128,19 @@ def from_config(config: Any, lenient: bool = False, altered: bool = False) -> Wo
             warn(f"The result is whole, but its workflow cannot run again. {error}")
             return stand_in
 
+    def objectives(data: Any) -> ObjectiveSet:
+        if data in ("fidelity", "validity"):
+            return ObjectiveSet.fidelity() if data == "fidelity" else ObjectiveSet.validity()
+        data = dict(data) if isinstance(data, Mapping) else {"components": data}
+        if isinstance(names := data.get("components"), str | list):
+            if not all(isinstance(name, str) for name in as_tuple(names)):
+                raise ConfigError("List scores by name, or map names of your own to scores.")
+            data["components"] = {name: name for name in as_tuple(names)}
+        return ObjectiveSet(**options(ObjectiveSet, data))
+
     def build(value: Any, hint: Any) -> Any:
-        if isinstance(value, Mapping) and holds_objectives(hint):
-            return ObjectiveSet(**options(ObjectiveSet, value))
-        if value in ("fidelity", "validity") and holds_objectives(hint):
-            return getattr(ObjectiveSet, value)()
+        if value is not None and holds_objectives(hint):
+            return objectives(value)
         if value is None or (kind := _kind(hint)) is None:
             return value
         if isinstance(value, list):

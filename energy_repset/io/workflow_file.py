@@ -66,8 +66,12 @@ def workflow_schema() -> dict[str, Any]:
         choice["properties"] = {"type": {"const": entry.name}, **choice.get("properties", {})}
         choice["required"] = ["type", *choice.get("required", [])]
         definitions[entry.kind]["anyOf"].append(choice)
-    presets = {"enum": ["fidelity", "validity"]}
-    definitions["ObjectiveSet"] = {"anyOf": [definitions["ObjectiveSet"], presets]}
+    score = {"enum": [entry.name for entry in entries if entry.kind == "score_components"]}
+    names = [score, {"type": "array", "items": score}]
+    objectives, presets = definitions["ObjectiveSet"], {"enum": ["fidelity", "validity"]}
+    fields = objectives["properties"]
+    fields["components"] = {"anyOf": [fields["components"], *names]}
+    definitions["ObjectiveSet"] = {"anyOf": [objectives, presets, *names]}
     root = definitions.pop("Workflow")
     root["properties"] = {"version": {"const": VERSION}, **root["properties"]}
     text = json.dumps({"$schema": _Generator.schema_dialect, **root, "$defs": definitions})

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
-from energy_repset.core.config import ByColumn, Count, as_tuple, component
+from energy_repset.core.config import ByColumn, Count, as_tuple, component, with_text_keys
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import ConfigError, suggest
 from energy_repset.core.slicer import DAY, ticks
@@ -90,10 +90,15 @@ class KeepLull:
         return np.unique(context.calendar.item[steps])
 
 
+def _as_rule(rule: Any) -> KeepExtreme | KeepLull | str:
+    """A mapping becomes a rule, and a date or label text, so that a search stays plain data."""
+    if isinstance(rule, Mapping):
+        return (KeepLull if "days" in rule else KeepExtreme)(**with_text_keys(rule))
+    return rule if isinstance(rule, KeepExtreme | KeepLull) else str(rule)
+
+
 def _as_rules(rules: Any) -> tuple[Any, ...]:
-    """Dates and labels become text, so that a search stays plain data."""
-    are_rules = (KeepExtreme, KeepLull, Mapping)
-    return tuple(rule if isinstance(rule, are_rules) else str(rule) for rule in as_tuple(rules))
+    return tuple(map(_as_rule, as_tuple(rules)))
 
 
 KeepRules = Annotated[tuple[KeepExtreme | KeepLull | str, ...], BeforeValidator(_as_rules)]

@@ -26,3 +26,7 @@ def test_components_are_frozen_values():
     assert search == rep.KMedoidsSearch(k=2)
     with pytest.raises(dataclasses.FrozenInstanceError):
         search.k = 3
+
+
+def test_a_numpy_one_is_one_component_not_all_the_variance(days):
+    assert rep.PCAFeatureEngineer(np.int64(1)).extract(days).names == ("PC1",)

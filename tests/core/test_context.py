@@ -125,3 +125,16 @@ def test_years_beyond_the_calendar_are_refused_not_wrapped_around(start):
 def test_monthly_values_are_too_coarse_not_off_their_step(make_series):
     with pytest.raises(rep.DataError, match="longer than a day"):
         rep.ProblemContext(make_series(end="2024-01-01", freq="MS"), "month")
+
+
+def test_stamps_held_as_objects_are_stamps(make_series):
+    df = make_series("2023-03-25", "2023-03-28", tz="Europe/Berlin")
+    assert rep.ProblemContext(df.set_axis(df.index.astype(object))).mass.tolist() == [24, 23, 24]
+    offsets = pd.Index([pd.Timestamp(str(stamp)) for stamp in df.index], dtype=object)
+    with pytest.raises(rep.DataError, match="mix zones or UTC offsets"):
+        rep.ProblemContext(df.set_axis(offsets))
+
+
+def test_an_empty_column_is_not_called_text(make_series):
+    with pytest.raises(rep.DataError, match="'spare' is empty"):
+        rep.ProblemContext(make_series().assign(spare=None))

@@ -119,3 +119,9 @@ def test_an_applied_result_assigns_by_the_columns_it_was_chosen_on(result, examp
 def test_the_summary_names_dropped_meters():
     meters = rep.ProblemContext.from_profiles(np.eye(3), pd.Series({"b7": "all zero"}))
     assert "Left out 1 meter: b7." in str(rep.select(meters, 2, method="ward"))
+
+
+def test_new_meters_may_come_as_a_frame_of_profiles():
+    meters = rep.ProblemContext.from_profiles(np.eye(3))
+    result = rep.select(meters, 3)
+    assert result.assign(meters.to_frame()).equals(result.labels)

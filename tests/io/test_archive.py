@@ -124,3 +124,12 @@ def test_intervals_as_names_come_back(make_series, round_trip, columns):
 def test_a_result_is_not_a_workflow(make_series, tmp_path):
     with pytest.raises(rep.ConfigError, match=r"result\.workflow"):
         rep.save_workflow(rep.select(make_series(), 2, method="ward"), tmp_path / "w.yaml")
+
+
+@pytest.mark.parametrize("offset", [6, 8, 10])
+def test_damage_to_the_zip_directory_is_a_clear_error(tmp_path, offset):
+    content = bytearray(Path(__file__).with_name("format_1.repset").read_bytes())
+    content[content.rindex(b"PK\x01\x02") + offset] = 99
+    (tmp_path / "damaged").write_bytes(content)
+    with pytest.raises(rep.DataError, match="not a whole saved result"):
+        rep.load(tmp_path / "damaged")

@@ -72,3 +72,11 @@ def test_a_foreign_object_is_refused(tmp_path):
     workflow = rep.Workflow(rep.PCAFeatureEngineer(), rep.ClusteringSearch(Birch()))
     with pytest.raises(rep.ConfigError, match="Birch is not plain data"):
         rep.save_workflow(workflow, tmp_path / "w.yaml")
+
+
+@pytest.mark.parametrize("scores", ["rmse", "[rmse]", "{components: [rmse]}"])
+def test_scores_may_be_listed_by_name(tmp_path, scores):
+    text = "feature_engineer: direct\nsearch_algorithm: {type: ward, k: 3}\nobjective_set: "
+    (tmp_path / "w.yaml").write_text(text + scores)
+    assert rep.load_workflow(tmp_path / "w.yaml").objective_set == rep.ObjectiveSet("rmse")
+    jsonschema.validate(yaml.safe_load(text + scores), rep.workflow_schema())

@@ -60,6 +60,8 @@ def test_a_date_keeps_all_its_periods_and_a_time_keeps_one(make_series):
     assert kept_items(["2023-01-02 07:00"], context).tolist() == [5]
 
 
-def test_a_rule_as_a_faulty_mapping_says_what_it_lacks():
-    with pytest.raises(rep.ConfigError, match="It lacks 'columns'"):
+def test_a_rule_as_a_faulty_mapping_names_its_fault():
+    with pytest.raises(rep.ConfigError, match="KeepExtreme: columns is required"):
         rep.WardSearch(3, keep={"load": "max"})
+    with pytest.raises(rep.ConfigError, match="KeepLull: days=0 is invalid"):
+        rep.WardSearch(3, keep={"columns": "wind", "days": 0})

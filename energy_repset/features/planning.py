@@ -100,7 +100,7 @@ class PlanningFeatureEngineer:
         return roles
 
     def _fit_columns(self, context: ProblemContext) -> dict[str, Any]:
-        """Each column's role and scale. Roles are sorted, so that their order does not decide."""
+        """Each column's role and scale. Roles are sorted, so column order does not decide."""
         named, names = self._roles(context), [str(column) for column in context.columns]
         importance = column_importance(context, self.importance, self.groups)
         means = context.step_hours @ context.values / context.step_hours.sum()

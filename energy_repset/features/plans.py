@@ -18,14 +18,15 @@ BATTERY_ENERGY, BATTERY_POWER, FUEL = "battery_energy", "battery_power", "fuel"
 
 # Round screening costs in EUR per MWh: of the best sites, of a daily battery cycle, and of fuel.
 _SITE_COST, _BATTERY_COST, _FUEL_COSTS = 40.0, 35.0, (60.0, 500.0)
-# Standard deviations of logarithms.
-_KIND_SPREAD, _SITE_SPREAD, _BATTERY_SPREAD, _GIVEN_SPREAD = 0.33, 0.12, 0.4, 0.25
+# Standard deviations of logarithms: of costs, of given capacities, and of the step within a pair.
+_KIND_SPREAD, _SITE_SPREAD, _BATTERY_SPREAD = 0.33, 0.12, 0.4
+_GIVEN_SPREAD = 0.25
 _SITE_STEP, _BATTERY_STEP = 0.15, 0.25
 _BATTERY_HOURS = (3.0, 6.0)
 _LEAST_BATTERY = 0.5  # hours of mean demand
 _DARK_SHARE = 0.35  # a site without output for longer than this is solar
 _SYSTEM_PLANS, _REGION_PLANS, _MOST_REGIONS = 48, 24, 128
-_REGION_WEIGHT = 0.5
+_REGION_WEIGHT = 0.5  # of all regional plans together, against the whole system's
 _SCREENED_DAYS, _SCREENED_HOURS = 732, 3
 
 
@@ -59,6 +60,14 @@ class System:
         series = self.profiles.reshape(len(self.profiles), -1)
         steps = min(round(24 / self.step_hours), series.shape[1])
         return series[:, : series.shape[1] // steps * steps].reshape(len(series), -1, steps)
+
+    def sample(self) -> FloatArray:
+        """Columns x steps x days: up to two years' worth of days, in coarse steps."""
+        days = self.days()
+        _, n, steps = days.shape
+        chosen = days[:, np.linspace(0, n - 1, min(n, _SCREENED_DAYS), dtype=int)]
+        coarse = _coarse(chosen, _divisor(steps, _SCREENED_HOURS / self.step_hours))
+        return np.ascontiguousarray(coarse.swapaxes(1, 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,27 +126,33 @@ def draw_plans(
     start[is_given] = (given * np.exp(_GIVEN_SPREAD * rng.normal(size=start.shape)))[is_given]
     prices[is_given] = np.nan
 
-    sample = days[
-        :, np.linspace(0, days.shape[1] - 1, min(days.shape[1], _SCREENED_DAYS), dtype=int)
-    ]
-    sample = _coarse(sample, _divisor(days.shape[2], _SCREENED_HOURS / system.step_hours))
-    sample = np.ascontiguousarray(sample.swapaxes(1, 2))
+    sample = system.sample()
     demand = np.tensordot(served.astype(sample.dtype), sample[:loads], 1)
     built = screen(demand, sample[loads:], start, prices)
-    built[:, -1] = 24 * built[:, -1] + _LEAST_BATTERY
-
     hours = log_uniform(*_BATTERY_HOURS, count, rng)
     if capacities.get(BATTERY_POWER) and capacities.get(BATTERY_ENERGY):
         hours[is_whole] = capacities[BATTERY_ENERGY] / capacities[BATTERY_POWER]
-    step = np.exp(
-        rng.normal(size=built.shape) * np.append([_SITE_STEP] * len(peaks), _BATTERY_STEP)
-    )
-    built = np.vstack([built * step, built / step])
     weight = np.where(is_whole, 1 / is_whole.sum(), _REGION_WEIGHT / max((~is_whole).sum(), 1))
+    return _pairs(served, built, hours, weight, rng)
+
+
+def _pairs(
+    served: FloatArray,
+    built: FloatArray,
+    hours: FloatArray,
+    weight: FloatArray,
+    rng: np.random.Generator,
+) -> Plans:
+    """Take one random step from each screened plan, and the opposite step."""
+    sites, energy = built[:, :-1], 24 * built[:, -1] + _LEAST_BATTERY
+    spreads = np.append([_SITE_STEP] * sites.shape[1], _BATTERY_STEP)
+    step = np.exp(rng.normal(size=built.shape) * spreads)
+    centres = np.column_stack([sites, energy])
+    moved = np.vstack([centres * step, centres / step])
     return Plans(
-        net=np.hstack([np.tile(served, (2, 1)), -built[:, :-1]]),
-        energy=built[:, -1],
-        power=built[:, -1] / np.tile(hours, 2),
+        net=np.hstack([np.tile(served, (2, 1)), -moved[:, :-1]]),
+        energy=moved[:, -1],
+        power=moved[:, -1] / np.tile(hours, 2),
         weight=np.tile(np.sqrt(weight / 2), 2),
     )
 
@@ -197,6 +212,7 @@ def _by_name(values: Mapping[str, float], sites: Sequence[str], other: str) -> F
 
 
 def _divisor(number: int, most: float) -> int:
+    """The greatest divisor of `number` that is at most `most`, or else 1."""
     return max(d for d in range(1, max(int(most + 1e-9), 1) + 1) if number % d == 0)
 
 

@@ -42,12 +42,12 @@ _DEFICIT, _SURPLUS, _BALANCE = 3, 4, 5
 
 _DIFFERENCE_WEIGHT = 1.5
 _SHORT_HOURS = 1 / 3  # of a day that exceeds a level
-_SHED_DAYS = 0.003
+_SHED_DAYS = 0.003  # the share of days for which no plan builds
 _EXPOSURE_WEIGHT, _EXPOSURE_SCALE = 0.08, 0.003
-_LEVEL_SPREAD = 0.06  # of mean demand, as is the rest
-_ELECTROLYSER = (0.2, 0.8)
-_BALANCE_WIDTH = 0.04
 _SEASONAL_ROUND_TRIP = 0.3
+# In multiples of mean demand: how far a level is lowered, so that more days reach it; the range of
+# electrolysers; and how near 0 a balance must be to count.
+_LEVEL_SPREAD, _ELECTROLYSER, _BALANCE_WIDTH = 0.06, (0.2, 0.8), 0.04
 
 
 def daily_needs(system: System, plans: Plans) -> FloatArray:
@@ -66,6 +66,7 @@ def exposure(plans: Plans, needs: FloatArray, n_periods: int) -> FloatArray:
 
     A model builds for the hardest period it sees, whatever its weight, so no mean can stand in for
     this. The very hardest days are left out: it is cheaper to shed on those than to build for them.
+    A logarithm keeps one badly served plan from deciding everything.
     """
     n_plans, n_days = needs.shape
     hardest = np.maximum.reduceat(needs, np.arange(n_periods) * n_days // n_periods, axis=1)

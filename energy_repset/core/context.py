@@ -206,15 +206,35 @@ class ProblemContext:
         In each variable, a partial period borrows the slots it lacks from the regular period
         that is most like it on the slots it has, so only those decide what it resembles.
         """
-        if self.calendar is None or self.calendar.is_plain:
-            return self.values.reshape(len(self), -1, len(self.columns))
-        profiles, donors = self.values[self.calendar.grid], np.flatnonzero(self.calendar.regular)
-        for item in np.flatnonzero(~self.calendar.seen.all(axis=1)) if len(donors) else ():
-            seen = self.calendar.seen[item]
-            for variable in np.moveaxis(profiles, 2, 0):
-                gaps = np.square(variable[np.ix_(donors, seen)] - variable[item, seen]).sum(axis=1)
-                variable[item, ~seen] = variable[donors[first_min(gaps)], ~seen]
+        profiles = self.profiles_of(slice(None))
         profiles.flags.writeable = False
+        return profiles
+
+    def profiles_of(self, items: slice) -> FloatArray:
+        """`profiles[items]`, to be read only, without building and caching all of them."""
+        if self.calendar is None or self.calendar.is_plain:
+            return self.values.reshape(len(self), -1, len(self.columns))[items]
+        profiles, positions = self.values[self.calendar.grid[items]], range(len(self))[items]
+        for item, profile in self._partial_profiles.items():
+            if item in positions:
+                profiles[positions.index(item)] = profile
+        return profiles
+
+    @cached_property
+    def _partial_profiles(self) -> dict[int, FloatArray]:
+        """(S, V) By position, each partial period with its borrowed slots."""
+        assert self.calendar is not None
+        grid, donors = self.calendar.grid, self.calendar.grid[self.calendar.regular]
+        profiles = {}
+        for item in np.flatnonzero(~self.calendar.seen.all(axis=1)) if len(donors) else ():
+            seen, profile = self.calendar.seen[item], self.values[grid[item]]
+            chunks = (
+                self.values[donors[rows, seen]] for rows in row_chunks(len(donors), profile.size)
+            )
+            gaps = np.vstack([np.square(chunk - profile[seen]).sum(axis=1) for chunk in chunks])
+            for column, distances in enumerate(gaps.T):
+                profile[~seen, column] = self.values[donors[first_min(distances), ~seen], column]
+            profiles[int(item)] = profile
         return profiles
 
     @cached_property

@@ -9,6 +9,7 @@ from energy_repset.core.config import component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.features import Features
 from energy_repset.features.scaling import ScaledColumns, active_columns
+from energy_repset.kernels.arrays import row_chunks
 
 
 @component
@@ -29,9 +30,12 @@ class DirectProfileFeatureEngineer(ScaledColumns):
         """Flatten the scaled profiles."""
         fitted = fitted or self.fit_columns(context)
         active = active_columns(fitted)
-        values = np.take(context.profiles, active, axis=2)
-        values *= fitted["factor"][active]
         slots = context.slot_names
+        values = np.empty((len(context), len(slots), len(active)))
+        for rows in row_chunks(len(context), len(slots) * len(context.columns)):
+            # Without mode="clip", take would write to a buffer first.
+            np.take(context.profiles_of(rows), active, axis=2, out=values[rows], mode="clip")
+        values *= fitted["factor"][active]
         if self.sort:
             values.sort(axis=1)
             slots = tuple(f"rank {len(slots) - i}" for i in range(len(slots)))

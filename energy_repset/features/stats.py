@@ -71,12 +71,12 @@ class StandardStatsFeatureEngineer(ScaledColumns):
 
 def _blocks(context: ProblemContext) -> Iterator[FloatArray]:
     """The profiles in chunks; whole months and years come one by one, unstretched."""
-    calendar, profiles = context.calendar, context.profiles
+    calendar, size = context.calendar, len(context.slot_names) * len(context.columns)
     if calendar is None or calendar.days is None:
-        yield from (profiles[rows] for rows in row_chunks(len(context), profiles[0].size))
+        yield from map(context.profiles_of, row_chunks(len(context), size))
         return
     for item, steps in enumerate(np.split(context.values, calendar.bounds[1:-1])):
-        yield (steps if calendar.regular[item] else profiles[item])[None]
+        yield steps[None] if calendar.regular[item] else context.profiles_of(slice(item, item + 1))
 
 
 def _pairs(columns: list[str], importance: FloatArray) -> tuple[list[str], Any]:

@@ -104,3 +104,12 @@ def test_joined_parts_count_by_weight_not_by_size(example):
     parts = [rep.DirectProfileFeatureEngineer(), rep.PCAFeatureEngineer(2)]
     variance = features(rep.JoinedFeatureEngineer(parts, [1, 2]), example).values.var(axis=0)
     assert variance[-2:].sum() == pytest.approx(4 * variance[:-2].sum())
+
+
+@pytest.mark.parametrize("cls", ENGINEERS)
+def test_features_come_in_chunks_without_a_copy_of_all_profiles(make_series, monkeypatch, cls):
+    df = make_series("2023-03-20 07:00", "2023-04-02 13:00", tz="Europe/Berlin")
+    whole, context = features(cls(), df), rep.ProblemContext(df)
+    monkeypatch.setattr("energy_repset.kernels.arrays._CHUNK_CELLS", 200)
+    np.testing.assert_allclose(cls().extract(context).values, whole.values, atol=1e-9)
+    assert "profiles" not in vars(context)

@@ -6,10 +6,11 @@
 #
 # `python load_profile_study.py METER_FILE --out FOLDER` runs it on any wide or long file of
 # readings and writes the tables as CSV. Without a file it uses 17 bundled homes, which show the
-# steps but are too few for conclusions.
+# steps but are too few for conclusions, and draws the curves of k-means on whole profiles.
 
 # %%
 import argparse
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -68,7 +69,8 @@ report("table_1_components", rep.component_table(spaces["components"].extract(me
 #
 # Each algorithm comes with the study's way to choose k, and the k that the study arrived at in
 # each space. The tables use the study's k, but no more than a cluster for every four meters.
-# `chosen k` is what the same criterion says of this data.
+# `chosen k` is what the same criterion says of this data. If it is the `most tried`, a better one
+# may lie beyond; the column stands in for `choose_k`'s warning of that.
 
 # %%
 algorithms = {
@@ -78,10 +80,11 @@ algorithms = {
     "GMM": (rep.GMMSearch, "silhouette", {"profiles": 4, "components": 5}),
 }
 most = min(max(len(meters) // 4, 3), 12)
-results, rows = {}, {}
+warnings.filterwarnings("ignore", "choose_k: .* at the edge of the range")
+choices, results, rows = {}, {}, {}
 for space, features in spaces.items():
     for name, (search, criterion, ks) in algorithms.items():
-        choice = rep.choose_k(
+        choice = choices[space, name] = rep.choose_k(
             meters, search, range(2, most + 1), method=criterion, feature_engineer=features
         )
         workflow = rep.Workflow(
@@ -90,6 +93,7 @@ for space, features in spaces.items():
         result = results[space, name] = workflow.run(meters)
         rows[space, name] = {
             "chosen k": choice.k,
+            "most tried": most,
             "elbow": choice.picks.get("elbow"),
             "k": len(result.selection),
             "sizes": " ".join(map(str, result.labels.value_counts())),
@@ -102,6 +106,8 @@ def by_clustering(rows):
 
 
 report("clusterings", by_clustering(rows))
+if not args.file:
+    rep.plots.k_curves(choices["profiles", "k-means"]).show()
 
 # %% [markdown]
 # ## How the indices respond
@@ -110,14 +116,14 @@ report("clusterings", by_clustering(rows))
 # clusterings in which an index gets better / worse at the experiment's highest level.
 
 # %%
-responses = pd.concat(
-    {key: rep.sensitivity(result, n_repeats=5) for key, result in results.items()},
-    names=["features", "algorithm"],
-).droplevel(-1)
+tables = {key: rep.sensitivity(result, n_repeats=5) for key, result in results.items()}
+responses = pd.concat(tables, names=["features", "algorithm"]).droplevel(-1)
 responses.to_csv(args.out / "sensitivity.csv")
 strongest = responses[responses["level"] == 1].groupby(["experiment", "index"], sort=False)
 tally = strongest["response"].agg(lambda r: f"{sum(r == 'better')} / {sum(r == 'worse')}")
 report("sensitivity_better_worse", tally.unstack())
+if not args.file:
+    rep.plots.index_sensitivity(tables["profiles", "k-means"]).show()
 
 # %% [markdown]
 # ## Tables 2 and 3: clusters explained, and F1

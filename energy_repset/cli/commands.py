@@ -23,8 +23,8 @@ from energy_repset.cli.options import (
     option,
     with_groups,
 )
-from energy_repset.cli.output import DROPPED, Export, Output, check_writable
-from energy_repset.core.errors import ConfigError, MissingExtraError, SolverError, listing, warn
+from energy_repset.cli.output import Export, Output, check_writable
+from energy_repset.core.errors import ConfigError, MissingExtraError, SolverError, warn
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -125,8 +125,6 @@ def cluster(
     if k and max_k:
         raise ConfigError("Give either -k or --max-k.")
     meters = rep.meter_profiles(file, **profiles.arguments(), **given(reading))
-    if len(meters.dropped):
-        say("Note", f"Dropped {listing(meters.dropped.index)}. --out lists why in {DROPPED}.")
     options["explainer"] = None if explainer == "none" else explainer or "axis_aligned"
 
     def build(k: int) -> "rep.Workflow":
@@ -138,7 +136,7 @@ def cluster(
         choice = rep.choose_k(
             meters,
             lambda k: build(k).search_algorithm,
-            range(1, max_k + 1) if max_k else None,
+            range(1, min(max_k, len(meters)) + 1) if max_k else None,
             feature_engineer=build(1).feature_engineer,
         )
         typer.echo(f"{choice}\n")
@@ -236,9 +234,11 @@ def _periods(file: Path, periods: Periods, reading: Reading) -> "rep.ProblemCont
 
 def _show(result: "rep.RepSetResult", written: str = "") -> None:
     """Print the summary, the errors of each column of a time series, any rules and any files."""
+    from energy_repset.core.summary import details
+
     summary = str(result)
-    for note in result.notes:
-        summary = summary.replace(note, as_options(note))
+    for line in details(result):
+        summary = summary.replace(line, as_options(line))
     typer.echo(summary)
     if result.context.calendar is not None:
         errors = _scores(_ERRORS).breakdown(result)[list(_ERRORS)]

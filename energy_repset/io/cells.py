@@ -46,7 +46,8 @@ NUMERIC = re.compile(
 
 TIME_NAME = re.compile(r"time|date|stamp|epoch|datum|zeit|snapshot|^(ts?|utc)$", re.IGNORECASE)
 ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|meter|household|customer|client|series|variable))$|[a-z]I[dD]$|[A-Z]id$"
+    r"(?i:(^|[\W_])(id|mpan|nmi|meter|household|customer|client|account|serial|series|variable)"
+    r"([\W_]?(id|no\.?|nr\.?|number))?)$|[a-z]I[dD]$|[A-Z]{2}id$"
 )
 
 

@@ -1,11 +1,11 @@
 """Read time series from CSV, Excel and Parquet files."""
 
-import codecs
 import csv
 import dataclasses
 import datetime as dt
 import lzma
 import os
+import zlib
 from pathlib import Path
 from typing import Any, Literal
 
@@ -53,14 +53,14 @@ def read_timeseries(
     how = ReadOptions(tz=tz, stamps=stamps, **options)
     notes: list[str] = []
     try:
-        codecs.lookup(encoding)
+        "".encode(encoding)
     except LookupError:
         raise ConfigError(f'encoding="{encoding}" is unknown. Try "cp1252" or "utf-16".') from None
     try:
+        path.stat()  # one message for a missing file of any format
         if path.suffix.lower() in PARQUET or path.is_dir():
             return to_wide(_read_parquet(path), tz=tz, stamps=stamps, **options)
         if path.suffix.lower() in WORKBOOKS:
-            path.stat()
             return widen(read_workbook(path, sheet, notes), how, notes)
         table, decimal = read_text(path, encoding, how.decimal, how.key, notes)
         return widen(table, dataclasses.replace(how, decimal=decimal), notes)  # type: ignore[arg-type]
@@ -71,14 +71,13 @@ def read_timeseries(
         )
     except OSError as error:
         reason = f"{error.strerror or error}."
-    except (DataError, EOFError, csv.Error, lzma.LZMAError) as error:
+    except (DataError, EOFError, csv.Error, lzma.LZMAError, zlib.error) as error:
         reason = str(error)
     raise DataError(f"{path}: {reason}")
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
     arrow = require("pyarrow", "parquet")
-    path.stat()
     try:
         return pd.read_parquet(path, engine="pyarrow")
     except arrow.ArrowException as error:

@@ -22,6 +22,7 @@ HEAD = 400
 """The lines that are searched for the table."""
 
 _OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_CODE = re.compile(r"0\d|\d{16}")  # digits that a float would not keep
 _UNIT = re.compile(
     r"|[\[(].*[\])]|[-%$€£]|p\.?u\.?|°.|deg.?[CF]"
     r"|(?:[kMGT]?(?:Wh?|VA|[Vv][Aa][Rr]h?)(?:_?(?:el|th|p))?|EUR|USD|GBP|[$€£]|m)(?:/.+)?"
@@ -67,7 +68,7 @@ def read_text(
         labels = {
             at for at, name in enumerate(layout.names) if name in keys or ID_NAME.search(name)
         }
-        labels |= {at for row in body for at, cell in enumerate(row) if re.match(r"0\d", cell)}
+        labels |= {at for row in body for at, cell in enumerate(row) if _CODE.match(cell)}
 
         above = records[layout.first - 1][1] if layout.first else 0
         file.seek(0)

@@ -1,6 +1,7 @@
 """Find the column or columns that give each row's time."""
 
 import datetime as dt
+import itertools
 import re
 from collections.abc import Hashable, Sequence
 
@@ -45,6 +46,8 @@ def find_stamps(
     telling = [*dated, *clocks, *parts.values()]
     if named:
         dated, clocks, parts = time_columns(table[list(named)])
+    elif len(dated) > 1:
+        _refuse_side_by_side(table, dated)
     numbered = named or [name for name in table if TIME_NAME.search(str(name))]
 
     if dated:
@@ -114,13 +117,31 @@ def stack_clock_columns(table: pd.DataFrame) -> pd.DataFrame:
     return table.melt(labels, clocks, "time of day", "reading", ignore_index=False)
 
 
+def _refuse_side_by_side(table: pd.DataFrame, dated: Sequence[Hashable]) -> None:
+    """Series that each follow their own column of stamps cannot share the first one's."""
+    leading = [
+        name
+        for name, following in itertools.pairwise(table.columns.tolist())
+        if name in dated and _has_clock(table[name]) and not _END.search(str(name))
+        if following not in dated and mostly(NUMERIC, table[following])
+    ]
+    if any(not table[name].equals(table[leading[0]]) for name in leading[1:]):
+        raise DataError(
+            f"The columns {listing(map(repr, leading))} hold different stamps, each with values "
+            "beside it. Name one with time=, and its values with columns=."
+        )
+
+
+def _has_clock(column: pd.Series) -> bool:
+    return any(re.search(r":(?!00(:00)?$)|[1-9]0?:", str(cell)) for cell in sample(column))
+
+
 def _rank(column: pd.Series) -> tuple[bool, ...]:
     """Prefer what varies, stamps to dates, starts to ends, and a stated zone to local time."""
-    name, cells = str(column.name), set(map(str, sample(column)))
-    has_clock = any(re.search(r":(?!00(:00)?$)|[1-9]0?:", cell) for cell in cells)
+    name = str(column.name)
     has_zone = getattr(column.dtype, "tz", None) or zone_in_name(name)
     is_end, is_local = bool(_END.search(name)), bool(_LOCAL.search(name))
-    return len(cells) == 1, not has_clock, is_end, not has_zone, is_local
+    return sample(column).nunique() == 1, not _has_clock(column), is_end, not has_zone, is_local
 
 
 def _read(column: pd.Series, dayfirst: bool | None, tz: dt.tzinfo | None) -> Stamps:

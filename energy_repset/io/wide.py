@@ -67,6 +67,8 @@ def widen(table: pd.DataFrame, options: ReadOptions, notes: list[str]) -> pd.Dat
         names = [f"{name} {label}" for label in labels for name in names]
     elif len(names) == 1 and labels:
         names = labels
+    elif labels:
+        leave_out(notes, f"the key {listing(map(repr, keys))}, which is always {labels[0]!r}")
     wide = _spread(starts, series, values, names, options.duplicates, notes)
     if not options.keep_empty and (empty := wide.isna().all()).any():
         leave_out(

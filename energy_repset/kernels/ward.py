@@ -85,9 +85,8 @@ class _Forest:
         self.mass[earlier] += self.mass[later]
         for chunk in row_chunks(len(earlier), self.means.shape[1]):
             a, b = earlier[chunk], later[chunk]
-            self.means[a] += (self.means[b] - self.means[a]) * (self.mass[b] / self.mass[a])[
-                :, None
-            ]
+            pull = self.mass[b] / self.mass[a]
+            self.means[a] += (self.means[b] - self.means[a]) * pull[:, None]
             self.norms[a] = squared_norms(self.means[a])
         self.norms[later] = np.inf
         changed = np.zeros(len(self.mass), dtype=bool)

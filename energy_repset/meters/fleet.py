@@ -54,6 +54,11 @@ def assemble(blocks: Sequence[TypicalDays], options: ProfileOptions) -> ProblemC
         profiles /= np.where(kept, norms, 1)[:, None]
     dropped = pd.Series(reasons[~kept], index=facts.index[~kept], name="reason", dtype=object)
     _report_losses(dropped, kept, unlike=pd.notna(misfits) & (total >= options.min_days))
+    if (rising := facts["cumulative"] & kept).any():
+        warn(
+            f"meter_profiles: the readings of {listing(facts.index[rising])} only rise. If they "
+            "are cumulative, pass each interval's use instead: readings.diff().shift(-1)."
+        )
 
     names = [options.parts[part] for part in parts]
     columns = pd.MultiIndex.from_product([names, grid.slot_names])

@@ -34,7 +34,8 @@ def meter_profiles(
 
     Only complete days count: those with a finite reading in every slot, not all zero, and without
     a clock change. Negative readings are taken as exports and kept, and a meter that joins late
-    is judged on the days it has. The context's `notes` name both kinds.
+    is judged on the days it has. The context's `notes` name both kinds. Readings are per interval,
+    so a meter whose readings only rise draws a warning.
 
     Args:
         readings: A wide table (stamps x meters) or a long one (meter, stamp, value): a pandas or
@@ -65,14 +66,13 @@ def meter_profiles(
     read_options["keep_empty"] = True
     if isinstance(readings, str | os.PathLike):
         path = Path(readings).expanduser()
-        if partitioned.is_large_parquet(path):
-            parts = partitioned.read_parquet(path)
-            return assemble(partitioned.summarise_parts(parts, options, read_options), options)
-        wide = read_timeseries(path, **read_options)
+        readings = partitioned.read_parquet(path) if partitioned.is_large_parquet(path) else path
+    if isinstance(readings, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ())):
+        return assemble(partitioned.summarise_parts(readings, options, read_options), options)
+    if isinstance(readings, Path):
+        wide = read_timeseries(readings, **read_options)
     elif isinstance(readings, pd.DataFrame | pd.Series):
         wide = to_wide(readings, **read_options)
-    elif isinstance(readings, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ())):
-        return assemble(partitioned.summarise_parts(readings, options, read_options), options)
     else:
         raise DataError(
             f"meter_profiles: readings of type {type(readings).__name__} cannot be used. Pass a "

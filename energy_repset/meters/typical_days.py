@@ -75,7 +75,7 @@ class TypicalDays:
     Attributes:
         grid: When they are read.
         facts: A row for each meter: its `position` in the input, and whether it is `all_zero`,
-            has `negative` readings, and on which day it has its `first` complete one.
+            `cumulative` or has `negative` readings, and the number of its `first` complete day.
         days: Meters x parts: how many complete days there are.
         profiles: Meters x parts x slots, in the readings' units; NaN without a complete day.
         notes: What was left out in reading the table; only its first block has them.
@@ -101,8 +101,9 @@ def summarise(
     seconds = readings.index.tz_localize(None).as_unit("s").asi8
     dates = pd.to_datetime(np.unique(seconds // DAY) * DAY, unit="s")
     dates = dates[lasts_24_hours(dates, readings.index.tz)]
-    day_of = pd.Index(dates.as_unit("s").asi8 // DAY).get_indexer(seconds // DAY)
-    part_of = options.part_of(dates)
+    day_numbers = dates.as_unit("s").asi8 // DAY
+    day_of = pd.Index(day_numbers).get_indexer(seconds // DAY)
+    parts = options.part_of(dates) == np.arange(len(options.parts))[:, None]
     found = []
     for chunk in row_chunks(readings.shape[1], len(readings)):
         block = readings.iloc[:, chunk]
@@ -114,7 +115,6 @@ def summarise(
             if options.positive_only:
                 complete &= (cube > 0).all(axis=2)
             cube[~complete] = np.nan
-            parts = [part_of == part for part in range(len(options.parts))]
             days = np.stack([complete[:, part].sum(axis=1) for part in parts], axis=1)
             profiles = [
                 _typical(cube[:, part], count, options.statistic)
@@ -124,9 +124,8 @@ def summarise(
                 "position": positions[chunk][meters],
                 "all_zero": (own == 0).any(axis=1) & ~(np.abs(own) > 0).any(axis=1),
                 "negative": (own < 0).any(axis=1),
-                "first": np.where(complete, dates.as_unit("s").asi8 // DAY, np.inf).min(
-                    axis=1, initial=np.inf
-                ),
+                "cumulative": _only_rises(own, len(dates)),
+                "first": np.where(complete, day_numbers, np.inf).min(axis=1, initial=np.inf),
             }
             table = pd.DataFrame(facts, index=block.columns[meters])
             found.append(TypicalDays(grid, table, days, np.stack(profiles, axis=1), notes))
@@ -142,6 +141,13 @@ def lasts_24_hours(dates: pd.DatetimeIndex, zone: object) -> BoolArray:
         for midnights in (dates, dates + pd.Timedelta(days=1))
     )
     return np.asarray(end - start == pd.Timedelta(days=1))
+
+
+def _only_rises(values: FloatArray, n_days: int) -> BoolArray:
+    """Whether each meter reads like a register: it never falls, and rises more than daily."""
+    rises = ~(values[:, 1:] < values[:, :-1]).any(axis=1)
+    rises[rises] = (values[rises, 1:] > values[rises, :-1]).sum(axis=1) > n_days
+    return np.asarray(rises)
 
 
 def _grids(seconds: IntArray, is_read: BoolArray) -> dict[Grid, list[int]]:

@@ -61,7 +61,7 @@ class GroupingSearch(SubsetSearch, ABC):
         """Cluster the items and give each cluster a representative."""
         self.check(context)
         points, pool = features.values, self.pool(context, features)
-        mass, twins = context.mass / context.mass.mean(), find_twins(points, pool)
+        mass, twins = context.relative_mass, find_twins(points, pool)
         if pool.k == len(pool.kept):
             choice = Choice(pool.kept, fitted={"centres": points[pool.kept]})
             return choice.assign_nearest(points)

@@ -220,7 +220,8 @@ def _quietly() -> Iterator[None]:
 def _default_ks(search: object, context: ProblemContext) -> list[int]:
     keep = () if callable(search) else getattr(search, "keep", ())
     least = max(1, len(kept_items(keep, context)))
-    return list(range(least, max(least, min(least + _LARGEST_K - 1, len(context) // 2)) + 1))
+    most = min(least + _LARGEST_K - 1, (len(context) + 1) // 2)
+    return list(range(least, max(least, most) + 1))
 
 
 def _vary(search: Any, **settings: float) -> SearchAlgorithm:

@@ -181,11 +181,12 @@ def test_interruptions_and_crashes_have_no_traceback(run, monkeypatch, error, st
 def test_cluster(run):
     readings = rep.datasets.load_meters().iloc[: 14 * 24].assign(idle=0.0)
     readings.melt(var_name="meter", ignore_index=False).to_csv("long.csv")
-    out, err = run("cluster long.csv -k 3 --method ward --statistic mean --raw --out a")
+    out, _ = run("cluster long.csv -k 3 --method ward --statistic mean --raw --out a")
     meters = rep.meter_profiles(readings, statistic="mean", normalize=None)
     assert rep.load("a/result.repset").labels.equals(rep.select(meters, 3, method="ward").labels)
     assert Path("a/rules.txt").read_text(encoding="utf-8") in out
-    assert "idle" in err
+    assert "idle" in out
+    assert "With --out, dropped.csv gives the reasons" in out
     assert "idle" in pd.read_csv("a/dropped.csv")["meter"].tolist()
 
     out, _ = run("cluster long.csv --max-k 4 --method ward --explainer none")
@@ -204,3 +205,12 @@ def test_compare(run):
     assert "ward 3" in out
     assert "ward 99 failed: " in out
     assert err.startswith("Warning: ")
+
+
+def test_few_meters_bound_the_numbers_of_groups_that_are_tried(run):
+    readings = rep.datasets.load_meters().iloc[: 8 * 24]
+    readings.iloc[:, :3].to_csv("three.csv")
+    assert run("cluster three.csv --explainer none")[0].startswith("k = 2")
+    assert run("cluster three.csv --max-k 30 --explainer none")[0].startswith("k = 2")
+    readings.iloc[:, :2].to_csv("two.csv")
+    assert "with -k" in run("cluster two.csv", 1)[1]

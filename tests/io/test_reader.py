@@ -313,3 +313,41 @@ def test_any_numbers_survive_any_spelling(tmp_path_factory, values, marks, sep):
     path = tmp_path_factory.mktemp("numbers") / "data.csv"
     series.map(lambda x: f"{x:,.2f}".translate(str.maketrans(",.", marks))).to_csv(path, sep=sep)
     same(read_timeseries(path), series.to_frame())
+
+
+@pytest.mark.parametrize("key", ["Meter No.", "METERID", "Account Number", "MPAN"])
+def test_numbered_meters_that_come_and_go_are_found_by_the_name_of_their_column(read, key):
+    rows = [f"{m},{t},{n}.5" for n, t in enumerate(INDEX) for m in (1001, 1002 + n // 24)]
+    assert read(lines(f"{key},time,kWh", *rows)).count().to_dict() == {
+        "1001": 48,
+        "1002": 24,
+        "1003": 24,
+    }
+
+
+def test_long_codes_keep_every_digit(read):
+    codes = ["541448800000000001", "541448800000000002"]
+    rows = [f"{t},{code},1.5" for t in INDEX for code in codes]
+    assert list(read(lines("time,point,kWh", *rows, ",,"))) == codes
+
+
+def test_a_constant_column_does_not_vanish_unsaid(read):
+    same(read(CLEAN.assign(Bid=2.0).to_csv()), CLEAN.assign(Bid=2.0))
+    assert "'meter', which is always '2'" in read(CLEAN.assign(meter=2).to_csv()).attrs["notes"][0]
+
+
+def test_series_side_by_side_are_not_laid_on_each_others_stamps(read):
+    def text(lag):
+        return lines("t1,a,t2,b", *(f"{t},1.5,{t + pd.Timedelta(lag)},2.5" for t in INDEX))
+
+    assert list(read(text("0h"))) == ["a", "b"]
+    with pytest.raises(DataError, match="'t1', 't2' hold different stamps"):
+        read(text("5h"))
+    assert read(text("5h"), time="t2", columns="b").index[0] == INDEX[5]
+
+
+def test_damaged_compression_and_a_codec_that_gives_no_text_are_named(read):
+    with pytest.raises(DataError, match="decompressing"):
+        read(gzip.compress(b"")[:10] + b"x" * 20, "data.csv.gz")
+    with pytest.raises(ConfigError, match="encoding"):
+        read(TEXT, encoding="hex")

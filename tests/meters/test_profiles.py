@@ -183,3 +183,11 @@ def test_the_uci_layout(tmp_path):
     assert read.dropna().to_numpy() == pytest.approx(wide[wide.index.day != 25].to_numpy())
     assert rep.read_uci(path, stamps="start").index[0] == pd.Timestamp("2012-03-24 00:15")
     assert len(rep.meter_profiles(read, min_days=2, positive_only=True).items) == 2
+
+
+def test_cumulative_readings_draw_a_warning_whose_remedy_works():
+    wide = readings()
+    registers = wide.cumsum().shift(fill_value=0)
+    with pytest.warns(rep.RepSetWarning, match="readings of b only rise"):
+        rep.meter_profiles(wide.assign(b=registers["b"], c=1.0))
+    assert raw_profiles(registers.diff().shift(-1)) == pytest.approx(by_hour(wide.iloc[:-24]))

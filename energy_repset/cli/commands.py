@@ -3,7 +3,6 @@
 import itertools
 import warnings
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -140,10 +139,7 @@ def cluster(
             feature_engineer=build(1).feature_engineer,
         )
         typer.echo(f"{choice}\n")
-        best = choice.result  # its search has the chosen settings, and its context the outliers
-        assert best.workflow is not None
-        chosen = replace(build(choice.k), search_algorithm=best.workflow.search_algorithm)
-        result = chosen.run(best.context, best.features)
+        result = choice.rerun(build(choice.k))
     _show(result, output.write(result, Export()))
 
 

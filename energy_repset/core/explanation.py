@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from energy_repset.core.errors import DataError, listing
+from energy_repset.core.context import ProblemContext
+from energy_repset.core.errors import DataError, counted, listing
 from energy_repset.kernels.trees import Cut, Node, classify
-
-if TYPE_CHECKING:
-    from energy_repset.core.context import ProblemContext
 
 
 @dataclass(frozen=True)
@@ -123,6 +120,11 @@ class Explanation:
         Raises:
             DataError: If the items have other slots, or lack a variable.
         """
+        if not isinstance(context, ProblemContext):
+            raise DataError(
+                f"predict takes a context, not a {type(context).__name__}. Build it as for the "
+                "result, with rep.meter_profiles(readings) or rep.ProblemContext(series)."
+            )
         given, needed = Inputs.of(context), self.inputs
         if given.slots != needed.slots or not set(needed.variables) <= set(given.variables):
             raise DataError(
@@ -152,7 +154,7 @@ class Explanation:
     def __str__(self) -> str:
         lines = [self.summary]
         for position, cluster in enumerate(self.clusters):
-            size = _counted(cluster.size, self.noun)
+            size = counted(cluster.size, self.noun)
             lines += ["", f"Cluster {cluster.name} ({size}): {cluster.description}"]
             for rule in self.rules:
                 if rule.cluster == position:
@@ -169,17 +171,13 @@ class Explanation:
     @property
     def summary(self) -> str:
         """The size of the tree, its F1 and any sampling, in one line."""
-        text = f"{_counted(len(self.rules), 'rule')} for {_counted(len(self.clusters), 'cluster')}"
+        text = f"{counted(len(self.rules), 'rule')} for {counted(len(self.clusters), 'cluster')}"
         text += f", macro-F1 {self.f1:.3f}"
         if not math.isnan(self.cv_f1):
             text += f" ({self.cv_f1:.3f} cross-validated)"
         if self.sample_size is not None:
-            text += f", fitted on a sample of {_counted(self.sample_size, self.noun)}"
+            text += f", fitted on a sample of {counted(self.sample_size, self.noun)}"
         return text
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _digits(number: float) -> str:

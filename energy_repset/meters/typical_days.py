@@ -95,7 +95,8 @@ def summarise(
     if len(named := readings.attrs.get("long", {}).get("columns", ())) > 1:
         raise DataError(
             f"meter_profiles: the table has several columns of values ({listing(named)}). "
-            f'Name the one with the readings, as in columns="{named[0]}".'
+            "Name the one with the readings with columns=, or, if each is a time of day, head "
+            "them 00:00, 00:30 and so on."
         )
     notes = tuple(readings.attrs.get("notes", ()))
     seconds = readings.index.tz_localize(None).as_unit("s").asi8
@@ -145,9 +146,9 @@ def lasts_24_hours(dates: pd.DatetimeIndex, zone: object) -> BoolArray:
 
 def _only_rises(values: FloatArray, n_days: int) -> BoolArray:
     """Whether each meter reads like a register: it never falls, and rises more than daily."""
-    rises = ~(values[:, 1:] < values[:, :-1]).any(axis=1)
+    rises = ~np.asarray((values[:, 1:] < values[:, :-1]).any(axis=1))
     rises[rises] = (values[rises, 1:] > values[rises, :-1]).sum(axis=1) > n_days
-    return np.asarray(rises)
+    return rises
 
 
 def _grids(seconds: IntArray, is_read: BoolArray) -> dict[Grid, list[int]]:

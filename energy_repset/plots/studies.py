@@ -10,11 +10,10 @@ from energy_repset.core.errors import ConfigError
 from energy_repset.objectives.validity import VALIDITY
 from energy_repset.plots import style
 from energy_repset.plots.naming import literal, sense
+from energy_repset.studies.k_choice import KChoice
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
-
-    from energy_repset.studies.k_choice import KChoice
 
 _CURVE_OF_RULE = {"elbow": "wss", "gap_max": "gap"}
 _OTHER_CURVES = {"wss": "mean squared distance", "gap": "gap statistic", "m": "fuzzifier m"}
@@ -31,6 +30,8 @@ def k_curves(choice: KChoice) -> Figure:
     Args:
         choice: What `choose_k` returned.
     """
+    if not isinstance(choice, KChoice):
+        raise ConfigError("This is not a choice of k. Pass what choose_k returns.")
     curves, panels = choice.curves, []
     x_axis = {"title": "k", "dtick": max(1, (curves.index.max() - curves.index.min()) // 8)}
     for name in curves.columns.drop("gap_error", errors="ignore"):
@@ -64,7 +65,8 @@ def index_sensitivity(table: pd.DataFrame) -> Figure:
     Args:
         table: What `sensitivity` returned.
     """
-    if not {"experiment", "level", "index", "change", "response"} <= set(table.columns):
+    needed = {"experiment", "level", "index", "change", "response"}
+    if not isinstance(table, pd.DataFrame) or not needed <= set(table.columns):
         raise ConfigError("This is not a table of index responses. Pass what sensitivity returns.")
     panels = []
     indices, experiments = table["index"].unique(), table["experiment"].unique()

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
+from energy_repset import plugins
 from energy_repset.core.config import Count, Seed, as_tuple, component
 from energy_repset.core.context import ProblemContext, as_context
 from energy_repset.core.errors import ConfigError, RepSetWarning, SolverError, listing, warn
@@ -76,6 +78,12 @@ class KChoice:
     result: RepSetResult
     sample_size: int | None = None
 
+    def rerun(self, workflow: Workflow) -> RepSetResult:
+        """Run another workflow, say with an explainer, with the same outliers set aside."""
+        context = self.result.context
+        trial = _Trial(context, context.items.get_indexer(self.outliers))
+        return trial.finish(workflow, workflow.feature_engineer.extract(context))
+
     def __repr__(self) -> str:
         others = [f"{name} {k}" for name, k in self.picks.items() if name != self.method]
         lines = [f"k = {self.k} by {self.method}" + (f", with m = {self.m:g}" if self.m else "")]
@@ -101,7 +109,7 @@ class KChoiceOptions:
 
 def choose_k(
     data: ProblemContext | pd.DataFrame,
-    search: SearchAlgorithm | Callable[..., SearchAlgorithm] = KMeansSearch,
+    search: str | SearchAlgorithm | Callable[..., SearchAlgorithm] = KMeansSearch,
     ks: Iterable[int] | None = None,
     *,
     method: Method = "silhouette",
@@ -119,9 +127,9 @@ def choose_k(
     Args:
         data: A context. A frame is cut into days if it has a time index, and is otherwise
             taken as meters x slots.
-        search: A class or function that is called with `k=`, or a built-in search whose other
-            settings are kept.
-        ks: The numbers to try; by default up to 10, or to half the items.
+        search: A name as in `select`, a class or function that is called with `k=`, or a built-in
+            search whose other settings are kept.
+        ks: The numbers to try; by default up to 10, or to half the items, rounded up.
         method: The name of a validity index, `"elbow"`, `"gap"` (the first k within one standard
             error of the next; Tibshirani et al. 2001) or `"gap_max"` (the largest gap).
         fuzzifiers: Values of `m` to try at each k. The best is judged by `method` if that is an
@@ -226,6 +234,8 @@ def _default_ks(search: object, context: ProblemContext) -> list[int]:
 
 def _vary(search: Any, **settings: float) -> SearchAlgorithm:
     """The search with other settings."""
+    if isinstance(search, str):
+        search = functools.partial(plugins.create, "search_algorithms", search)
     if not (callable(search) or (dataclasses.is_dataclass(search) and hasattr(search, "k"))):
         raise ConfigError(
             f"choose_k cannot set the k of search={search!r}. Give a class such as "

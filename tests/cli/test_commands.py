@@ -4,6 +4,7 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -214,3 +215,16 @@ def test_few_meters_bound_the_numbers_of_groups_that_are_tried(run):
     assert run("cluster three.csv --max-k 30 --explainer none")[0].startswith("k = 2")
     readings.iloc[:, :2].to_csv("two.csv")
     assert "with -k" in run("cluster two.csv", 1)[1]
+
+
+def test_a_lone_outlier_takes_no_group_from_the_others(run):
+    index = pd.date_range("2024-01-01", periods=7 * 24, freq="h", name="time")
+    hours, rng = index.hour.to_numpy()[:, None], np.random.default_rng(0)
+    peaks = np.repeat([3, 12, 19], 10)
+    readings = pd.DataFrame(1 + (hours == peaks) + rng.normal(0, 0.02, (len(index), 30)), index)
+    readings.add_prefix("m").assign(odd=1 + 99 * (index.hour == 7)).to_csv("meters.csv")
+    out, _ = run("cluster meters.csv --out a")
+    assert "Lone outliers, not counted as groups: odd" in out
+    result = rep.load("a/result.repset")
+    assert result.labels.drop("odd").value_counts().tolist() == [10, 10, 10]
+    assert result.explanation is not None

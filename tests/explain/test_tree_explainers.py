@@ -162,3 +162,9 @@ def test_refusals(monkeypatch):
     monkeypatch.setattr(base, "MAX_CLUSTERS", 2)
     with pytest.raises(rep.LimitError, match="3 clusters"):
         AXIS().explain(households())
+
+
+def test_predict_says_how_to_make_a_context_of_a_frame():
+    result = labelled(np.eye(24)[:4], np.array([0, 0, 1, 1]))
+    with pytest.raises(rep.DataError, match="meter_profiles"):
+        AXIS().explain(result).predict(result.context.to_frame())

@@ -160,7 +160,7 @@ def test_seasons_are_those_that_most_meters_have():
         (readings(freq="D"), {}, rep.DataError, "every 1440 min"),
         (readings(), {"split": "seasons"}, rep.ConfigError, "Did you mean 'season'"),
         (readings(), {"min_day": 3}, rep.ConfigError, "meter_profiles.*Did you mean 'min_days'"),
-        (to_long(readings()).assign(volts=230.0), {}, rep.DataError, 'columns="kwh"'),
+        (to_long(readings()).assign(volts=230.0), {}, rep.DataError, "kwh, volts.* columns="),
         (np.ones((9, 2)), {}, rep.DataError, "ndarray"),
         ("absent.parquet", {}, rep.DataError, "absent.parquet"),
     ],

@@ -228,3 +228,9 @@ def test_missing_plotly_names_the_extra(result, monkeypatch, tmp_path):
     for draw in (plots.weights, lambda r: rep.write_report(r, tmp_path / "report.html")):
         with pytest.raises(MissingExtraError, match='"plot" extra'):
             draw(result)
+
+
+@pytest.mark.parametrize("plot", ["k_curves", "index_sensitivity"])
+def test_the_plots_of_studies_name_what_they_take(plot, days):
+    with pytest.raises(rep.ConfigError, match="Pass what"):
+        getattr(rep.plots, plot)(days)

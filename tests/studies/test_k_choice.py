@@ -83,9 +83,16 @@ def test_the_edge_of_the_range_warns():
         ({"ks": [1]}, "undefined"),
         ({"ks": [2, 500]}, "at most 75"),
         ({"fuzzifiers": [1.2]}, "no option 'm'"),
-        ({"search": "ward"}, "rep.WardSearch"),
+        ({"search": Birch()}, "rep.WardSearch"),
     ],
 )
 def test_faults_name_a_remedy(options, message):
     with pytest.raises(rep.RepSetError, match=message):
         rep.choose_k(planted(), **options)
+
+
+def test_a_search_may_be_named_as_in_select():
+    by_name, by_class = (rep.choose_k(planted(), s, range(1, 5)) for s in ("ward", rep.WardSearch))
+    assert by_name.result == by_class.result
+    with pytest.raises(rep.RepSetError, match="Did you mean 'ward'"):
+        rep.choose_k(planted(), "wards")

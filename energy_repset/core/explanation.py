@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -90,6 +91,8 @@ class Explanation:
         sample_size: If the tree and `cv_f1` rest on a sample of the items, its size.
         noun: What an item is, such as "day" or "meter".
         label_type: The pandas dtype of the labels that `Cluster.name` spells.
+        label_objects: The labels themselves if no dtype restores them, as with tuples or a mix
+            of numbers and text.
     """
 
     rules: tuple[Rule, ...]
@@ -101,12 +104,13 @@ class Explanation:
     sample_size: int | None = None
     noun: str = "item"
     label_type: str = "object"
+    label_objects: tuple[Hashable, ...] = ()
 
     @property
     def labels(self) -> pd.Index:
         """The label of each cluster's representative."""
-        names = [cluster.name for cluster in self.clusters]
-        return pd.Index(names, dtype=object).astype(self.label_type)
+        names = self.label_objects or [cluster.name for cluster in self.clusters]
+        return pd.Index(names, dtype=object, tupleize_cols=False).astype(self.label_type)
 
     @property
     def descriptions(self) -> pd.Series:

@@ -86,6 +86,7 @@ class TreeExplainer:
             sample_size=len(sample) if len(sample) < len(labels) else None,
             noun=context.noun,
             label_type=str(names.dtype),
+            label_objects=tuple(names) if names.dtype == object else (),
         )
 
     def _rule_budget(self, k: int, default_rules: Callable[[int], int]) -> int:

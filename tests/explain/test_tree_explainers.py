@@ -168,3 +168,13 @@ def test_predict_says_how_to_make_a_context_of_a_frame():
     result = labelled(np.eye(24)[:4], np.array([0, 0, 1, 1]))
     with pytest.raises(rep.DataError, match="meter_profiles"):
         AXIS().explain(result).predict(result.context.to_frame())
+
+
+@pytest.mark.parametrize("names", [[1, 2, "x", "y"], [("a", 1), ("a", 2), ("b", 1), ("b", 2)]])
+def test_labels_that_text_cannot_spell_keep_their_descriptions(names, tmp_path):
+    frame = pd.DataFrame(np.eye(24)[:4], pd.Index(names, tupleize_cols=False), HOURS)
+    meters = rep.ProblemContext.from_profiles(frame)
+    rep.save(rep.select(meters, 4, method="ward", explainer=AXIS()), tmp_path / "saved")
+    result = rep.load(tmp_path / "saved")
+    assert result.labels.map(result.explanation.descriptions).notna().all()
+    assert result.explanation.predict(meters).tolist() == names

@@ -11,7 +11,7 @@ import energy_repset as rep
 
 CASE = ["system", "scenario", "k"]
 
-# No constant of the method was chosen with these costs, or with the held-out systems.
+# No constant of the method was chosen with these costs, or on the held-out systems.
 HELD_OUT_SCENARIOS = {
     "cheap_gas": Costs(55, 90, wind=90, solar=55, base=110, peak=70, lost_load=10_000),
     "cheap_batteries": Costs(160, 240, wind=140, solar=32, battery_power=9, battery_energy=8),

@@ -14,7 +14,7 @@ from energy_repset.core.errors import ConfigError, DataError, listing
 from energy_repset.core.features import Features
 from energy_repset.core.roles import Roles, find_roles
 from energy_repset.features import probes
-from energy_repset.features.plans import Plans, System, draw_plans
+from energy_repset.features.plans import Plans, System, breadth, draw_plans
 from energy_repset.features.scaling import column_importance
 from energy_repset.kernels.arrays import FloatArray, row_chunks
 
@@ -143,7 +143,9 @@ class PlanningFeatureEngineer:
         )
         needs = probes.daily_needs(system, plans)
         levels, short = probes.draw_levels(needs, rng)
-        exposure = probes.exposure(plans, needs, system.profiles.shape[1])
+        exposure = probes.exposure(plans, needs, system.profiles.shape[1]) * breadth(
+            len(roles.supply)
+        )
         return {"plans": vars(plans), "levels": levels, "short": short, "exposure": exposure}
 
     def _aims(self, weights: FloatArray, gain: FloatArray, n_statistics: int) -> dict[str, Any]:

@@ -157,6 +157,15 @@ def _pairs(
     )
 
 
+def breadth(n_sites: int) -> float:
+    """A factor from 1 to 4 on the guards against a model's choice among many sites.
+
+    It builds on the few that look best in the periods it sees. So plans must differ more in their
+    sites, and each plan's hardest periods count for more.
+    """
+    return float(np.clip(np.sqrt(n_sites / 4), 1, 4))
+
+
 def log_uniform(low: float, high: float, count: int, rng: np.random.Generator) -> FloatArray:
     """Numbers spread evenly in logarithm between two bounds, in random order."""
     return low * (high / low) ** ((rng.permutation(count) + 0.5) / count)
@@ -181,7 +190,9 @@ def _draw_costs(
             _log_normal(_KIND_SPREAD, count, rng), _SITE_COST * relative
         )
     costs[:, -1] = _BATTERY_COST * _log_normal(_BATTERY_SPREAD, count, rng)
-    noise = np.exp(_SITE_SPREAD * rng.normal(size=costs.shape))
+    is_open = np.append(np.isnan(given[:-1]), False)
+    spread = _SITE_SPREAD * np.where(is_open, breadth(len(peaks)), 1)
+    noise = np.exp(spread * rng.normal(size=costs.shape))
     return np.where(np.isnan(given), costs, given) * noise
 
 

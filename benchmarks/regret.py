@@ -1,7 +1,7 @@
 """Judge the chosen days by the cost of the plan they lead to, beside tsam's recipes.
 
     python benchmarks/regret.py                  the bundled example
-    python benchmarks/regret.py --file FILE      a year of load*, wind* and solar* columns
+    python benchmarks/regret.py --file FILE      whole days of hourly load*, wind* and solar*
     python benchmarks/regret.py --data DIR       the development and the held-out cases
 
 DIR holds `systems/`. With --refine the planning model is in the loop. The optima and tsam's

@@ -29,7 +29,7 @@ def decades():
     rng = np.random.default_rng(0)
     index = pd.date_range("1981", "2021", freq="h", inclusive="left", tz="Europe/Berlin")
     weather = pd.DataFrame(rng.normal(size=(len(index), 12))).ewm(span=72).mean().to_numpy()
-    season = np.cos(2 * np.pi * index.dayofyear.to_numpy() / 365)
+    season = np.cos(2 * np.pi * index.day_of_year.to_numpy() / 365)
     daylight = np.maximum(np.sin((index.hour.to_numpy() - 6) * np.pi / 12), 0)
     values = np.empty((300, len(index)))
     for site in range(100):

@@ -53,7 +53,7 @@ def awkward_contexts() -> Iterator[tuple[str, ProblemContext]]:
     for name, (start, end, step, zone, unit) in _CALENDARS.items():
         index = pd.date_range(start, end, freq=step, tz=zone, inclusive="left")
         daylight = np.maximum(np.sin((index.hour.to_numpy() - 6) * np.pi / 12), 0)
-        weather = rng.uniform(0.2, 1, (3, 367))[:, index.dayofyear]
+        weather = rng.uniform(0.2, 1, (3, 367))[:, index.day_of_year]
         load, wind, sun = weather * rng.uniform(0.8, 1, (3, len(index)))
         columns = {"load": 500 + 300 * load, "wind": wind, "solar": sun * daylight, "fee": 2.0}
         yield name, ProblemContext(pd.DataFrame(columns, index), unit)

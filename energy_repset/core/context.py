@@ -295,6 +295,11 @@ def _profile_values(frame: pd.DataFrame, n_variables: int) -> FloatArray:
     """Checked profiles as (meters x slots) x variables."""
     if frame.empty:
         raise DataError("There are no profiles. Give at least one meter and one slot.")
+    if isinstance(frame.index, pd.DatetimeIndex) and frame.index.normalize().has_duplicates:
+        raise DataError(
+            "The rows are time stamps, so these are readings. Turn them into one row per meter "
+            "with rep.meter_profiles(readings)."
+        )
     if frame.index.has_duplicates:
         twice = listing(frame.index[frame.index.duplicated()].unique())
         raise DataError(f"Meters {twice} appear more than once. Give each its own name.")

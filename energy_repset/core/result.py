@@ -211,6 +211,9 @@ class RepSetResult:
     def assign(self, items: ProblemContext | pd.DataFrame, soft: bool = False) -> Any:
         """Assign new meters or periods to these representatives.
 
+        The search's own rule decides, or else the nearest representative. Blends and fitted
+        weights belong to the original items and are not applied.
+
         Args:
             items: A context with the variables and slots on which the search ran, or a frame
                 of them: a series that has those columns, or the profiles of meters.

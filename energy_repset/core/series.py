@@ -246,7 +246,7 @@ def _skips_an_hour(index: pd.DatetimeIndex) -> bool:
 
 def _look_like_clock_changes(stamps: pd.DatetimeIndex) -> bool:
     """Whether naive stamps all lie in the small hours of a few Sundays in spring or autumn."""
-    usual = (stamps.dayofweek == 6) & (stamps.hour <= 3) & stamps.month.isin([3, 4, 9, 10, 11])
+    usual = (stamps.day_of_week == 6) & (stamps.hour <= 3) & stamps.month.isin([3, 4, 9, 10, 11])
     return stamps.tz is None and bool(usual.all())
 
 

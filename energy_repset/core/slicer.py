@@ -70,7 +70,8 @@ class TimeSlicer:
         """The start and end of the period of each tick, in a series that begins at `origin`."""
         if self.hours is None:
             period = clock.view("datetime64[ns]").astype(f"datetime64[{_UNEQUAL[self.unit]}]")
-            start, end = (edge.astype("datetime64[ns]") for edge in (period, period + 1))
+            following = (period.view(np.int64) + 1).view(period.dtype)
+            start, end = period.astype("datetime64[ns]"), following.astype("datetime64[ns]")
             return start.view(np.int64), end.view(np.int64)
         anchor = 4 * DAY if self.unit == "week" else origin - origin % DAY  # 5 Jan 1970: a Monday
         start = clock - (clock - anchor) % (self.hours * HOUR)

@@ -43,7 +43,7 @@ def nearest(points: FloatArray, centres: FloatArray) -> tuple[IntArray, FloatArr
 
 def first_copies(points: FloatArray) -> IntArray:
     """For each row, the position of the earliest row equal to it, up to rounding."""
-    direction = np.random.default_rng(0).uniform(0.5, 1.5, points.shape[1])
+    direction: FloatArray = np.random.default_rng(0).uniform(0.5, 1.5, points.shape[1:])
     shadow = points @ direction.astype(points.dtype)
     order = np.argsort(shadow, kind="stable")
     tolerance = 1e-12 * max(points.max(initial=0), -points.min(initial=0))

@@ -175,7 +175,8 @@ class _Grower:
             predicted[rows] = self.nodes[leaf].cluster
         right = self.weights * (predicted == self.labels)
         k = len(self.sizes)
-        return np.bincount(predicted, right, k), np.bincount(predicted, self.weights, k)
+        hits, claims = (np.bincount(predicted, each, k) for each in (right, self.weights))
+        return hits.astype(float), claims.astype(float)
 
     def _best_offer(
         self, leaf: int, scan: _Scan, hits: FloatArray, claims: FloatArray

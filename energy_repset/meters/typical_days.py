@@ -42,7 +42,7 @@ class ProfileOptions:
         if "season" in self.split:
             part += dates.month.to_numpy() % 12 // 3
         if "day_type" in self.split:
-            part = 2 * part + (dates.dayofweek.to_numpy() >= 5)
+            part = 2 * part + (dates.day_of_week.to_numpy() >= 5)
         return part
 
 
@@ -146,7 +146,7 @@ def lasts_24_hours(dates: pd.DatetimeIndex, zone: object) -> BoolArray:
 
 def _only_rises(values: FloatArray, n_days: int) -> BoolArray:
     """Whether each meter reads like a register: it never falls, and rises more than daily."""
-    rises = ~np.asarray((values[:, 1:] < values[:, :-1]).any(axis=1))
+    rises: BoolArray = ~np.asarray((values[:, 1:] < values[:, :-1]).any(axis=1))
     rises[rises] = (values[rises, 1:] > values[rises, :-1]).sum(axis=1) > n_days
     return rises
 

@@ -112,13 +112,13 @@ def _cells(result: RepSetResult) -> tuple[IntArray, IntArray, list[str], dict[st
     if slicer.unit == "week":
         starts += pd.Timedelta(days=3)  # a week belongs to the year of its Thursday
     years, year = np.unique(starts.year, return_inverse=True)
-    day, middles = starts.dayofyear.to_numpy() - 1, _MONTHS.dayofyear.to_numpy() + 14
+    day, middles = starts.day_of_year.to_numpy() - 1, _MONTHS.day_of_year.to_numpy() + 14
     x_axis = {"ticktext": list(_MONTHS.strftime("%b"))}
     if slicer.hours is None:
         x_axis["tickvals"] = np.arange(12)
         return starts.month.to_numpy() - 1, year, list(map(str, years)), x_axis
     if slicer.unit == "day" and len(items) <= 3 * 366 and len(years) <= 4:
-        weekday = starts.dayofweek.to_numpy()
+        weekday = starts.day_of_week.to_numpy()
         rows = [name for y in years for name in ("", f"<b>{y}</b> Mon", *_LATER_WEEKDAYS)]
         x_axis["tickvals"] = middles / 7
         return (day - weekday + 6) // 7, 8 * year + weekday, rows[1:], x_axis

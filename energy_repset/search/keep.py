@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
-from energy_repset.core.config import ByColumn, Count, as_tuple, component, with_text_keys
+from energy_repset.core.config import Count, as_tuple, component, with_text_keys
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import ConfigError, suggest
 from energy_repset.core.slicer import DAY, ticks
@@ -16,12 +16,11 @@ from energy_repset.kernels.arrays import IntArray, first_max
 
 
 def _as_weights(columns: Any) -> Any:
-    return (
-        columns if isinstance(columns, Mapping | pd.Series) else dict.fromkeys(as_tuple(columns), 1)
-    )
+    has_factors = isinstance(columns, Mapping | pd.Series)
+    return with_text_keys(columns if has_factors else dict.fromkeys(as_tuple(columns), 1))
 
 
-ColumnSum = Annotated[ByColumn[float], Field(min_length=1), BeforeValidator(_as_weights)]
+ColumnSum = Annotated[dict[str, float], Field(min_length=1), BeforeValidator(_as_weights)]
 
 
 @component

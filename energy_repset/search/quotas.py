@@ -53,5 +53,5 @@ def _by_calendar(context: ProblemContext, key: CalendarKey) -> Sequence[object]:
                 f"A {context.noun} holds several days, so it has no day_type. Use days, or group "
                 "by season, quarter, month or year."
             )
-        return list(np.where(starts.dayofweek < 5, "weekday", "weekend"))
+        return list(np.where(starts.day_of_week < 5, "weekday", "weekend"))
     return list(_SEASONS[starts.month % 12 // 3] if key == "season" else getattr(starts, key))

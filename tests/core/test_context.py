@@ -138,3 +138,8 @@ def test_stamps_held_as_objects_are_stamps(make_series):
 def test_an_empty_column_is_not_called_text(make_series):
     with pytest.raises(rep.DataError, match="'spare' is empty"):
         rep.ProblemContext(make_series().assign(spare=None))
+
+
+def test_readings_are_not_taken_for_profiles(make_series):
+    with pytest.raises(rep.DataError, match="meter_profiles"):
+        rep.ProblemContext.from_profiles(make_series())

@@ -133,7 +133,7 @@ def test_days_at_a_finer_step_are_not_mistaken_for_hours():
 def test_day_types_become_variables_under_one_norm():
     wide = readings()
     meters = rep.meter_profiles(wide, split="day_type")
-    weekend = wide.index.dayofweek >= 5
+    weekend = wide.index.day_of_week >= 5
     expected = np.stack([by_hour(wide[~weekend]), by_hour(wide[weekend])], axis=2)
     assert list(meters.columns) == ["weekday", "weekend"]
     assert meters.profiles == pytest.approx(

@@ -33,7 +33,7 @@ def test_a_representative_keeps_its_colour(result):
 def test_calendar_puts_each_day_under_its_weekday(result):
     cells = plots.calendar(result).data[0].z
     week, weekday = np.nonzero(~np.isnan(cells.T))
-    assert list(weekday) == list(result.context.items.dayofweek)
+    assert list(weekday) == list(result.context.items.day_of_week)
     assert list(cells[weekday, week]) == list(result.choice.labels)
 
 

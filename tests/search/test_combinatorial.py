@@ -92,7 +92,7 @@ def test_quotas_and_kept_days_hold_in_a_seeded_local_search(coarse):
     context = rep.ProblemContext(coarse[: 4 * 60])
     result = run(context, 5, **options)
     rows = np.array(table_of(result)["selection"].tolist())
-    assert ((context.items.dayofweek.to_numpy() >= 5)[rows].sum(axis=1) == 2).all()
+    assert ((context.items.day_of_week.to_numpy() >= 5)[rows].sum(axis=1) == 2).all()
     assert (rows == context.values[:, 0].argmax() // 4).any(axis=1).all()
     assert run(context, 5, **options).diagnostics == result.diagnostics
 

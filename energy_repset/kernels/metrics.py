@@ -32,30 +32,33 @@ class Metric:
             covariance = np.atleast_2d(np.cov(points.T))
             self._options["VI"] = np.linalg.pinv(covariance, 1e-12, hermitian=True)
 
-    def between(self, rows: IntArray, columns: IntArray) -> FloatArray:
-        """Distances, rows x columns. Points are never copied more than a tile at a time."""
-        result = np.empty((len(rows), len(columns)))
+    def between(self, rows: IntArray, columns: IntArray, dtype: type = float) -> FloatArray:
+        """Distances, rows x columns, computed in double precision and held as `dtype`.
+
+        Points are never copied more than a tile at a time.
+        """
+        result: FloatArray = np.empty((len(rows), len(columns)), dtype)
         mirrored = np.array_equal(rows, columns)
         height = _TILE * max(1, _TILE // max(len(columns), self.points.shape[1]))
         for top in progress(range(0, len(rows), height), "Distances"):
             down = slice(top, top + height)
             for left in range(top if mirrored else 0, len(columns), _TILE):
                 across = slice(left, left + _TILE)
-                result[down, across] = tile = self._tile(rows[down], columns[across])
+                result[down, across] = tile = self._tile(rows[down], columns[across], dtype)
                 if mirrored and left > top:
                     result[across, down] = tile.T
         return result
 
-    def _tile(self, rows: IntArray, columns: IntArray) -> FloatArray:
+    def _tile(self, rows: IntArray, columns: IntArray, dtype: type) -> FloatArray:
         tile: FloatArray
         if self.name == "precomputed":
             return np.asarray(self.points[np.ix_(rows, columns)])
         points, others = self.points[rows], self.points[columns]
         if self.name in ("euclidean", "l2", "sqeuclidean"):
-            tile = squared_distances(points, others)
+            tile = squared_distances(points, others).astype(dtype, copy=False)
             # The root would blow the rounding error of a zero up until it broke ties.
             others -= others.mean(axis=0)
-            tile[tile < _ROUNDING * squared_norms(others)] = 0
+            tile[tile < (_ROUNDING * squared_norms(others)).astype(dtype)] = 0
             return tile if self.name == "sqeuclidean" else np.sqrt(tile, out=tile)
         from sklearn.metrics import pairwise_distances
 

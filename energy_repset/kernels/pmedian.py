@@ -1,7 +1,7 @@
 """The p-median problem: choose k candidates so that the items lie near a chosen one."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,9 +17,10 @@ MAX_FULL = 9_000
 SAMPLE = 5_000
 """The draws that stand for the items past `MAX_FULL`."""
 
-_BLOCK_CELLS = 2**16
+_BLOCK_CELLS = 40_000  # larger blocks leave the cache
 _DENSE_K = 64
 _SHAKEN = 4
+_SINGLE_NOISE = 1e-4  # far above the rounding of a sum in single precision
 _ALL = slice(None)
 
 
@@ -36,7 +37,7 @@ class PMedian:
     """Minimise the sum over items of mass x cost to the nearest chosen candidate.
 
     Attributes:
-        cost: Candidates x items, not negative.
+        cost: Candidates x items, not negative. Swaps are faster on single precision.
         mass: The weight of each item.
         placement: How many candidates to choose, and which go together.
     """
@@ -89,17 +90,8 @@ class PMedian:
         state, idle = _Service(self, np.array(start)), 0
         for iteration in range(1, max_iter + 1):
             for block in progress(blocks, "Swaps"):
-                # A fee that grows with position settles ties, far below any real difference.
-                fee = 1e-3 * TIE * state.total
-                change = state.changes(self.cost[block])
-                change += fee * (np.arange(n)[block, None] - state.chosen)
-                change[~self.placement.swappable(block, state.chosen)] = np.inf
-                row, slot = divmod(int(change.argmin()), len(start))
-                idle += 1
-                if change[row, slot] < -fee / 2 and state.total > 0:
-                    state.replace(slot, block.start + row)
-                    idle = 0
-                elif idle == len(blocks):
+                idle = 0 if state.exchange(block) else idle + 1
+                if idle == len(blocks):
                     return Solution(np.sort(state.chosen), iteration)
         return Solution(np.sort(state.chosen), max_iter, converged=False)
 
@@ -157,15 +149,24 @@ class _Service:
         self.slots, self.first, self.second = np.empty(n, dtype=np.intp), np.empty(n), np.empty(n)
         self._update(np.arange(n))
 
-    def changes(self, entering: FloatArray) -> FloatArray:
-        """Entering x chosen: by how much each exchange would change the total."""
-        near = np.minimum(entering, self.first)
-        loss = np.minimum(entering, self.second)
-        loss -= near
-        change: FloatArray = loss @ self.members
-        return change + (near @ self.problem.mass - self.total)[:, None]
+    def exchange(self, block: slice) -> bool:
+        """Make the best exchange for a candidate of the block, if it lowers the total."""
+        entering = self.problem.cost[block]
+        if entering.dtype == np.float32:  # a quick look rules most blocks out
+            rough = _totals_after(entering, *self.single)
+            if rough.min() > self.total * (1 + _SINGLE_NOISE):
+                return False
+        # A fee that grows with position settles ties, far below any real difference.
+        fee = 1e-3 * TIE * self.total
+        change = _totals_after(entering, *self.double) - self.total
+        change += fee * (block.start + np.arange(len(entering))[:, None] - self.chosen)
+        change[~self.problem.placement.swappable(block, self.chosen)] = np.inf
+        row, slot = divmod(int(change.argmin()), len(self.chosen))
+        if gains := bool(change[row, slot] < -fee / 2 and self.total > 0):
+            self._replace(slot, block.start + row)
+        return gains
 
-    def replace(self, slot: int, candidate: int) -> None:
+    def _replace(self, slot: int, candidate: int) -> None:
         row = self.problem.cost[candidate]
         stale = np.flatnonzero(np.minimum(self.rows[slot], row) <= self.second)
         self.chosen[slot], self.rows[slot] = candidate, row
@@ -179,9 +180,26 @@ class _Service:
         self.second[items] = rows.min(axis=0)
         self.total = float(self.first @ mass)
         n, k = len(mass), len(self.chosen)
-        self.members = sparse.csr_array((mass, self.slots, np.arange(n + 1)), shape=(n, k))
-        if k <= _DENSE_K:
-            self.members = self.members.toarray()
+        members = sparse.csr_array((mass, self.slots, np.arange(n + 1)), shape=(n, k))
+        self.double = (
+            self.first,
+            self.second,
+            mass,
+            members.toarray() if k <= _DENSE_K else members,
+        )
+        if self.rows.dtype == np.float32:
+            self.single = tuple(each.astype(np.float32) for each in self.double)
+
+
+def _totals_after(
+    entering: FloatArray, first: FloatArray, second: FloatArray, mass: FloatArray, members: Any
+) -> FloatArray:
+    """Entering x chosen: the total after each exchange. `members` is items x chosen, by mass."""
+    near = np.minimum(entering, first)
+    loss = np.minimum(entering, second)
+    loss -= near
+    totals: FloatArray = loss @ members + (near @ mass)[:, None]
+    return totals
 
 
 def first_minima(cost: FloatArray) -> IntArray:

@@ -23,6 +23,7 @@ from energy_repset.search.base import Pool, SubsetSearch
 from energy_repset.search.proof import check_provable, conclude
 
 _MAX_SAMPLED_K = SAMPLE // 5
+_MAX_DOUBLE = 2_000  # past this many items, swaps are bound by the traffic to memory
 
 
 @component
@@ -78,8 +79,9 @@ class KMedoidsSearch(SubsetSearch):
         items, weights, candidates = np.arange(len(points)), mass, pool.candidates
         if is_sampled := len(points) > MAX_FULL:
             items, weights, candidates = _sample(points, mass, pool, rng)
-        cost = metric.between(candidates, items)
-        if not np.isfinite(cost.sum()):
+        is_compact = self.method == "pam" and len(items) > _MAX_DOUBLE
+        cost = metric.between(candidates, items, np.float32 if is_compact else float)
+        if not np.isfinite(cost.max()):
             raise DataError(
                 f'KMedoidsSearch: metric="{self.metric}" is undefined for some {context.noun}s, '
                 'such as flat or all-zero ones. Use metric="euclidean".'

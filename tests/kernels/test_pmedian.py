@@ -130,3 +130,16 @@ def test_a_sample_keeps_the_mass_and_finds_a_far_outlier():
     items, mass = sample_items(points, np.ones(len(points)), 1000, rng)
     assert 7 in items
     assert mass.sum() == pytest.approx(len(points), rel=0.05)
+
+
+@pytest.mark.parametrize("k", [1, 5, 70])
+def test_single_precision_costs_give_the_same_swaps(k):
+    points = np.random.default_rng(k).normal(size=(300, 4))
+    cost = np.linalg.norm(points[:, None] - points, axis=2).astype(np.float32)
+    placement = Placement(k, np.arange(300), np.array([], dtype=int))
+    single, double = (
+        PMedian(each, np.ones(300), placement).swap(np.arange(k))
+        for each in (cost, cost.astype(float))
+    )
+    assert single.converged
+    assert single.chosen.tolist() == double.chosen.tolist()

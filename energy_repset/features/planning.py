@@ -1,7 +1,8 @@
 """Features that are the parts of a plan's operating cost, for many plausible plans."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, field
+from fnmatch import fnmatchcase
 from itertools import compress
 from typing import Any, Literal
 
@@ -72,7 +73,7 @@ class PlanningFeatureEngineer:
         terms = dict(fitted or self._fit_columns(context))
         system = System.of(context, terms["columns"], terms["units"])
         if not fitted:
-            terms |= self._fit_plans(system, terms)
+            terms |= self._fit_plans(system, terms, self._roles(context).supply)
         plans = Plans(**terms["plans"])
         cyclic, carried = probes.operate(system, plans, terms["levels"])
         statistics, names = _statistics(context, terms)
@@ -135,17 +136,20 @@ class PlanningFeatureEngineer:
             "tail_factor": _TAIL_WEIGHT * emphasis[others] / context.spread[others],
         }
 
-    def _fit_plans(self, system: System, terms: Mapping[str, Any]) -> dict[str, Any]:
+    def _fit_plans(
+        self, system: System, terms: Mapping[str, Any], named: Sequence[str]
+    ) -> dict[str, Any]:
         roles = Roles(tuple(terms["demand"]), tuple(terms["supply"]))
         rng = np.random.default_rng(self.random_state)
-        plans = draw_plans(
-            system, roles, terms["units"], self.capacities or {}, self.costs or {}, rng
+        capacities, costs = (
+            _without_idle(figures or {}, named, roles.supply)
+            for figures in (self.capacities, self.costs)
         )
+        plans = draw_plans(system, roles, terms["units"], capacities, costs, rng)
         needs = probes.daily_needs(system, plans)
         levels, short = probes.draw_levels(needs, rng)
-        exposure = probes.exposure(plans, needs, system.profiles.shape[1]) * breadth(
-            len(roles.supply)
-        )
+        exposure = probes.exposure(plans, needs, system.profiles.shape[1])
+        exposure = exposure * breadth(len(roles.supply))
         return {"plans": vars(plans), "levels": levels, "short": short, "exposure": exposure}
 
     def _aims(self, weights: FloatArray, gain: FloatArray, n_statistics: int) -> dict[str, Any]:
@@ -163,6 +167,17 @@ class PlanningFeatureEngineer:
             "followed": by_feature(followed, np.ones_like(weights), _STATISTICS_FOLLOWED),
             "ridge": _RIDGE,
         }
+
+
+def _without_idle(
+    figures: Mapping[str, float], named: Sequence[str], active: Sequence[str]
+) -> dict[str, float]:
+    """Leave out the figures that concern only sites with no output or no importance."""
+
+    def hits(key: str, sites: Sequence[str]) -> bool:
+        return any(site == key or fnmatchcase(site, key) for site in sites)
+
+    return {key: x for key, x in figures.items() if hits(key, active) or not hits(key, named)}
 
 
 def period_means(context: ProblemContext) -> sparse.csr_array:

@@ -47,11 +47,11 @@ class System:
     def of(cls, context: ProblemContext, columns: IntArray, units: FloatArray) -> Self:
         """The given columns of a series, each divided by its unit."""
         assert context.calendar is not None
-        (n, slots, width), hours = context.profiles.shape, context.calendar.step / HOUR
+        (n, slots), hours = context.calendar.grid.shape, context.calendar.step / HOUR
         merged = _divisor(slots, 1 / hours)
         profiles = np.empty((len(columns), n, slots // merged), dtype=np.float32)
-        for rows in row_chunks(n, slots * width):
-            block = np.moveaxis(context.profiles[rows], 2, 0)[columns]
+        for rows in row_chunks(n, slots * len(context.columns)):
+            block = np.moveaxis(context.profiles_of(rows), 2, 0)[columns]
             profiles[:, rows] = _coarse(block, merged) / units[:, None, None]
         return cls(profiles, hours * merged)
 

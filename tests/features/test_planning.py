@@ -117,3 +117,12 @@ def test_bad_input_is_refused(spring, change, options, message):
 def test_meters_are_refused():
     with pytest.raises(rep.ConfigError, match="not meters"):
         rep.select(rep.ProblemContext.from_profiles(np.eye(4)), 2, method="planning")
+
+
+@pytest.mark.parametrize("option", ["capacities", "costs"])
+def test_figures_for_a_site_without_output_are_ignored(make_series, option):
+    df = make_series().assign(wind_off=0.0)
+    with_idle = rep.select(df, 3, **{option: {"wind": 100, "wind_off": 50}})
+    assert with_idle == rep.select(df, 3, **{option: {"wind": 100}})
+    with pytest.raises(rep.ConfigError, match="Did you mean 'solar'"):
+        rep.select(df, 3, **{option: {"solr": 50}})

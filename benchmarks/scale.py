@@ -90,10 +90,8 @@ def interrupted(job, data):
 
 def jobs():
     searches = ["planning", "kmedoids", "kmeans", "ward", "hull", "ctpc", "snippet", "fcm", "gmm"]
-    for method in [*searches, "duration_curve"]:
+    for method in [*searches, "duration_curve", "combinatorial"]:
         yield f"40 years: {method}", decades, partial(days_by, method)
-    by_score = partial(days_by, "combinatorial", max_candidates=2000)
-    yield "40 years: combinatorial, 2,000 subsets", decades, by_score
     yield "40 years: MiniBatchKMeans", decades, foreign_clusterer
     for method in ["kmeans", "kmedoids", "fcm"]:
         yield f"1,000,000 meters: {method}", fleet, partial(meters_by, method)

@@ -104,3 +104,4 @@ nav:
       - reference/data-rules.md
       - reference/limits.md
       - reference/benchmarks.md
+      - reference/network-benchmarks.md

@@ -1,6 +1,7 @@
 """Which columns are demand and which are supply, from their names and their shapes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -54,16 +55,13 @@ class Roles:
     unknown: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        text = (
-            f"Demand: {listing(self.demand) or 'flat'}. Supply: {listing(self.supply) or 'none'}."
-        )
+        demand, supply = listing(self.demand) or "flat", listing(self.supply) or "none"
         others = {
             "No say": self.ignored,
             "No role, so only totals and extremes count": self.unknown,
         }
-        return text + "".join(
-            f" {title}: {listing(names)}." for title, names in others.items() if names
-        )
+        rest = "".join(f" {title}: {listing(names)}." for title, names in others.items() if names)
+        return f"Demand: {demand}. Supply: {supply}.{rest}"
 
 
 def find_roles(
@@ -121,7 +119,8 @@ def _find_kinds(context: ProblemContext, demand: Sequence[str], supply: Sequence
     """What each column is. One that was given a role is never ignored, nor judged by its shape."""
     at = {str(column): i for i, column in enumerate(context.columns)}
     kinds, shapes = {name: _named_kind(name) for name in at}, Shapes.of(context)
-    free = [name for name in at if name not in {*demand, *supply}]
+    given = {*demand, *supply}
+    free = [name for name in at if name not in given]
 
     idle = [n for n in free if _is_capacity(n, at[n], shapes) or _has_actual(n, kinds, at, shapes)]
     kinds |= dict.fromkeys(idle, _IGNORED)
@@ -189,7 +188,22 @@ def _named_as_totals(names: Sequence[str]) -> list[bool]:
     """Whether each name says total, or is the stem of others: `wind` of `wind_onshore`."""
     split = [words(name) for name in names]
     alone = TOTAL - frozenset.intersection(*split) if split else TOTAL
-    return [bool(own & alone) or sum(own < other for other in split) > 1 for own in split]
+    holders = _holders(split)
+    return [bool(own & alone) or sum(own < split[i] for i in holders(own)) > 1 for own in split]
+
+
+def _holders(names: Sequence[frozenset[str]]) -> Callable[[frozenset[str]], list[int]]:
+    """A quick look-up, for some words, of the positions of the names that have them all."""
+    having = defaultdict(list)
+    for position, name in enumerate(names):
+        for word in name:
+            having[word].append(position)
+
+    def holders(wanted: frozenset[str]) -> list[int]:
+        rarest = min((having[word] for word in wanted), key=len, default=range(len(names)))
+        return [position for position in rarest if wanted <= names[position]]
+
+    return holders
 
 
 def _cop(heat: str, cops: Sequence[str]) -> str | float:
@@ -201,14 +215,11 @@ def _cop(heat: str, cops: Sequence[str]) -> str | float:
 
 def _regions(demand: Sequence[str], supply: Sequence[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each demand column with the supply that carries its region: `load_MA` with `solar_MA`."""
-    common, sites = frozenset.intersection(*map(place, demand)), {s: words(s) for s in supply}
-
-    def lies_in(region: frozenset[str], site: frozenset[str]) -> bool:
-        if all(map(str.isdigit, region)):  # `wind_317_1` is not known to be in region 1
-            return region == {word for word in site if word.isdigit()}
-        return region <= site
-
+    common, sites = frozenset.intersection(*map(place, demand)), list(map(words, supply))
+    holders = _holders(sites)
     for name in demand:
-        region = place(name) - common
-        if local := tuple(site for site in sites if region and lies_in(region, sites[site])):
-            yield name, local
+        local = holders(region) if (region := place(name) - common) else []
+        if all(map(str.isdigit, region)):  # `wind_317_1` is not known to be in region 1
+            local = [i for i in local if region == set(filter(str.isdigit, sites[i]))]
+        if local:
+            yield name, tuple(supply[i] for i in local)

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.slicer import DAY, HOUR, ticks
-from energy_repset.kernels.arrays import BoolArray, FloatArray
+from energy_repset.kernels.arrays import BoolArray, FloatArray, row_chunks
 
 _DAYS_READ = 364
 _FEWEST_DAYS, _FEWEST_SLOTS, _DAYS_FOR_SEASONS = 7, 4, 300
@@ -45,12 +45,13 @@ class Shapes:
         _, first, day = np.unique(day, return_index=True, return_inverse=True)
         cell = day * slots + time * slots // DAY
         counts = np.bincount(cell, minlength=len(first) * slots)
-        averaging = sparse.csr_array(
-            (1 / counts[cell], (cell, np.arange(len(cell)))), (len(counts), len(cell))
-        )
-        means = (averaging @ context.values[rows]).T.reshape(-1, len(first), slots)
-        whole = counts.reshape(-1, slots).all(axis=1)
-        return cls(np.ascontiguousarray(means[:, whole]), index.month[first[whole]].isin(_WINTER))
+        whole, steps = counts.reshape(-1, slots).all(axis=1), np.arange(len(context.values))[rows]
+        shape = (len(counts), len(context.values))
+        averaging = sparse.csr_array((1 / counts[cell], (cell, steps)), shape)[whole.repeat(slots)]
+        means = np.empty((len(context.columns), averaging.shape[0]))
+        for chunk in row_chunks(averaging.shape[0], 4 * len(means)):
+            means[:, chunk] = (averaging[chunk] @ context.values).T
+        return cls(means.reshape(len(means), -1, slots), index.month[first[whole]].isin(_WINTER))
 
     def kind(self, column: int) -> str | None:
         """The kind that a column clearly is: "solar", "load", "wind" or "heat"."""
@@ -107,14 +108,14 @@ class _Series:
         return np.asarray(self.days.mean(axis=0))
 
     @cached_property
-    def floor(self) -> float:
-        return float(np.quantile(self.days, 0.01))
+    def tails(self) -> FloatArray:
+        return _tails(self.days)
 
     @cached_property
     def routine(self) -> float:
         """How well the ramps of a day repeat a day or a week later."""
         ramps = np.diff(self.days, axis=1)
-        ramps = ramps.clip(*np.quantile(ramps, (0.01, 0.99)))  # dropouts must not decide
+        ramps = ramps.clip(*_tails(ramps))  # dropouts must not decide
         return max(_memory(ramps, lag) for lag in (1, 7) if 2 * lag <= len(ramps))
 
     @property
@@ -125,9 +126,8 @@ class _Series:
 
     def by_step(self, hourly: float, three_hourly: float, six_hourly: float) -> float:
         """A limit on `routine`, which longer steps raise by smoothing."""
-        return float(
-            np.interp(24 / len(self.profile), (1, 3, 6), (hourly, three_hourly, six_hourly))
-        )
+        hours = 24 / len(self.profile)
+        return float(np.interp(hours, (1, 3, 6), (hourly, three_hourly, six_hourly)))
 
     def is_solar(self) -> bool:
         """Dark every night, with one hump by day, on weekends too."""
@@ -136,9 +136,12 @@ class _Series:
 
     def is_load(self) -> bool:
         """Never near zero, and steadier from day to day than prices, in level and in routine."""
-        strict = self.routine > self.by_step(0.82, 0.89, 0.95)
-        steady = np.median(np.abs(np.diff(self.daily))) < min(0.065, np.ptp(self.profile) / 2)
-        return bool(strict and steady and self.floor > 0.25 and not self.follows_the_sun())
+        return bool(
+            np.median(np.abs(np.diff(self.daily))) < min(0.065, np.ptp(self.profile) / 2)
+            and self.tails[0] > 0.25
+            and self.routine > self.by_step(0.82, 0.89, 0.95)
+            and not self.follows_the_sun()
+        )
 
     def follows_the_sun(self) -> bool:
         """As air temperature: one wave, which rises quickly to a peak and is low for longer."""
@@ -149,12 +152,10 @@ class _Series:
 
     def is_wind(self) -> bool:
         """From calm to a ceiling, in spells of hours to days and by no routine."""
-        spread, headroom = (
-            self.days.std(),
-            self.days.max() / np.quantile(self.days, 0.99).clip(0.01),
-        )
+        spread = self.days.std()
+        headroom = self.days.max() / max(self.tails[1], 0.01)
         return bool(
-            self.floor < 0.3
+            self.tails[0] < 0.3
             and spread > 0.35
             and headroom < (2 if spread > 0.75 else 1.35)  # speeds and prices have no ceiling
             and self.routine < self.by_step(0.45, 0.6, 0.7)
@@ -177,7 +178,14 @@ class _Series:
 
 def _is_schedule(days: FloatArray) -> bool:
     """Whether there are as few levels as in a tariff, a flag or a count of the hours."""
-    return len(np.unique(days.astype(np.float32))) <= 24
+    return all(len(np.unique(some.astype(np.float32))) <= 24 for some in (days[:7], days))
+
+
+def _tails(values: FloatArray) -> FloatArray:
+    """The first and the last percentile. Sorting finds them several times faster than NumPy's."""
+    ordered, places = np.sort(values, axis=None), np.multiply((0.01, 0.99), values.size - 1)
+    below = places.astype(int)
+    return np.asarray(ordered[below] + (ordered[below + 1] - ordered[below]) * (places - below))
 
 
 def _memory(series: FloatArray, lag: int) -> float:
@@ -187,4 +195,5 @@ def _memory(series: FloatArray, lag: int) -> float:
 def _correlation(one: FloatArray, other: FloatArray) -> float:
     if not (one.size and np.ptp(one) and np.ptp(other)):
         return 0.0
-    return float(np.corrcoef(one.ravel(), other.ravel())[0, 1])
+    one, other = one - one.mean(), other - other.mean()
+    return float(np.vdot(one, other) / np.linalg.norm(one) / np.linalg.norm(other))

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
+from energy_repset.kernels.distances import squared_norms
 
 # What the parts may leave of a total, by root mean square: rounding, or if the name says that it
 # is a total, also losses and small parts that are not listed.
 _EXACT, _ROUGH = 0.002, 0.05
+_STRIDE = 5  # between the steps of a first look, which so meets every hour of the day
 
 
 def find_sums(
@@ -23,13 +25,10 @@ def find_sums(
     """
     if len(series) < 3 or series.shape[1] < 2 * len(series):
         return
-    products = series @ series.T
-    sizes = np.sqrt(np.diag(products))
-    overlap = products / np.where(sizes, sizes, 1) / np.where(sizes, sizes, 1)[:, None]
-    overlap += 1e-10 * np.eye(len(series))
-    compact = np.linalg.cholesky(overlap).T  # the same angles, as columns of length 1
-    unexplained = np.diag(np.linalg.inv(overlap)) ** -0.5  # by any mix of the others
-    limits = np.where(named, _ROUGH, _EXACT)
+    sizes, limits = np.sqrt(squared_norms(series)), np.where(named, _ROUGH, _EXACT)
+    if (_angles(series[:, ::_STRIDE], sizes)[2] >= limits).all():
+        return  # what is unexplained on some of the steps is so on all
+    overlap, compact, unexplained = _angles(series, sizes)
     for total in np.flatnonzero((unexplained < limits) & (sizes > 0)).tolist():
         # Regions often have one profile at different sizes, so only a name makes those parts.
         usable = 1 - overlap[total] ** 2 > (10 * _EXACT) ** 2
@@ -42,6 +41,16 @@ def find_sums(
             if gap < limits[total] and np.count_nonzero(mix > limits[total]) > 1:
                 yield total, np.flatnonzero(mix)
                 break
+
+
+def _angles(series: FloatArray, sizes: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Of series over sizes: their products, short columns with those, and what no mix explains."""
+    from scipy.linalg.lapack import dtrtri
+
+    units = series / np.where(sizes, sizes, 1)[:, None]
+    overlap = units @ units.T + 1e-10 * np.eye(len(series))
+    compact = np.linalg.cholesky(overlap).T
+    return overlap, compact, squared_norms(dtrtri(compact)[0]) ** -0.5
 
 
 def _best_mix(columns: FloatArray, target: int, usable: BoolArray) -> FloatArray:

@@ -1,6 +1,7 @@
 """What the name of a column says about it. Roles, groups and plots all read names here."""
 
 import re
+from functools import lru_cache
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
@@ -43,6 +44,7 @@ _PLACELESS = (FORECAST | TOTAL) | _terms(
 )
 
 
+@lru_cache(2**15)
 def words(name: str) -> frozenset[str]:
     """The lower-case words and numbers of a name, split at punctuation and in camelCase."""
     parts = _WORD.findall(name) + re.findall(r"[^\W_]+", name)
@@ -54,6 +56,7 @@ def place(name: str) -> frozenset[str]:
     return words(name) - _PLACELESS
 
 
+@lru_cache(2**15)
 def known_kind(name: str) -> str | None:
     """One of `KINDS`, as "wind" for `DE_Wind_3`; None if the name has no word of any."""
     found = words(name)

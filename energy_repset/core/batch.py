@@ -1,9 +1,9 @@
 """Many selections from one small pool of items, held so that they can be scored together."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Protocol, Self, runtime_checkable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Batch:
         weights: (B, G) The share of all hours that each stands for.
         labels: (B, N) Which of the G stands for each item; None for a lone result.
         results: Makes the B results in full.
+        memo: A cache for work that several scores share.
     """
 
     layout: Layout
@@ -36,13 +37,15 @@ class Batch:
     weights: FloatArray
     labels: IntArray | None
     results: Callable[[], Iterator[RepSetResult]]
+    memo: dict[Any, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, result: RepSetResult) -> Self:
         """A batch of one."""
         mass, members = result.context.mass, np.arange(result.choice.k)[None]
         weights = (mass @ result.choice.assignment / mass.sum())[None]
-        return cls(result.layout, result.values, members, weights, None, lambda: iter([result]))
+        alone = partial(iter, [result])
+        return cls(result.layout, result.values, members, weights, None, alone, result.memo)
 
     @classmethod
     def of_subsets(cls, context: ProblemContext, features: Features, subsets: IntArray) -> Self:

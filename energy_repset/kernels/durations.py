@@ -17,13 +17,12 @@ _ROUNDING = 1e-12  # of the variance: what is left when equal sums of squares ar
 
 def cumulate(values: FloatArray, hours: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The distinct values in rising order, and the `hours` (axis 0) spent at or below each."""
-    if (hours == hours[0]).all():
-        ordered = np.sort(values)
-    else:
-        order = np.argsort(values)
-        ordered, hours = values[order], hours[order]
-    is_last = np.append(ordered[1:] > ordered[:-1], True)
-    return ordered[is_last], np.cumsum(hours, axis=0)[is_last]
+    order = None if (hours == hours[0]).all() else np.argsort(values)
+    ordered = np.sort(values) if order is None else values[order]
+    last = np.flatnonzero(np.concatenate([ordered[1:] > ordered[:-1], [True]]))
+    if order is None:
+        return ordered[last], np.multiply.outer(last + 1.0, hours[0])
+    return ordered[last], np.cumsum(hours[order], axis=0)[last]
 
 
 def block_means(values: FloatArray, hours: FloatArray, widths: FloatArray) -> FloatArray:
@@ -34,36 +33,29 @@ def block_means(values: FloatArray, hours: FloatArray, widths: FloatArray) -> Fl
         hours: The positive weight of each step.
         widths: Blocks x columns, positive. Only their proportions count.
     """
-    series, edges = np.ascontiguousarray(values.T), np.cumsum(widths.T, axis=1)
-    if (hours == hours[0]).all():
-        levels, own = np.sort(series), np.broadcast_to(hours, series.shape)
-    else:
-        order = np.argsort(series)
-        levels, own = np.take_along_axis(series, order, 1), hours[order]
-    ends, lowest = np.cumsum(own, axis=1), levels[:, :1]
-    edges = np.pad(edges * (ends[:, -1:] / edges[:, -1:]), ((0, 0), (1, 0)))
-    at = np.arange(len(series))[:, None], np.array(list(map(np.searchsorted, ends[:, :-1], edges)))
-    heights = levels - lowest
-    integral = np.cumsum(heights * own, axis=1)[at] - heights[at] * (ends[at] - edges)
-    means = lowest + np.diff(integral) / np.maximum(
-        np.diff(edges), np.finfo(float).eps * ends[0, -1]
-    )
+    (levels, own, shares), edges = _ranked(values, hours), np.cumsum(widths.T, axis=1)
+    edges, lowest = np.insert(edges / edges[:, -1:], 0, 0, axis=1), levels[:, :1]
+    at, heights = _positions(shares[:, 1:-1], edges), levels - lowest
+    integral = np.cumsum(heights * own, axis=1)[at] - heights[at] * (shares[:, 1:][at] - edges)
+    means = lowest + np.diff(integral) / np.maximum(np.diff(edges), np.finfo(float).eps)
     # Rounding must not carry a thin block past the levels at its two ends.
-    return np.clip(means, levels[at][:, :-1], levels[at][:, 1:]).T  # type: ignore[no-any-return]
+    return np.clip(means, levels[at][:, :-1], levels[at][:, 1:]).T
 
 
 @dataclass(frozen=True, eq=False)
 class DurationCurve:
-    """The distribution of one series.
+    """The distribution of one series, to be compared with many others.
 
     Attributes:
         mean: Its mean, from which `levels` are measured.
+        variance: Its variance.
         levels: Its n distinct values in rising order.
         shares: Zero, then the share of time at or below each level.
         integral: I at each of the n + 1 shares.
     """
 
     mean: float
+    variance: float
     levels: FloatArray
     shares: FloatArray
     integral: FloatArray
@@ -72,10 +64,13 @@ class DurationCurve:
     def of(cls, values: FloatArray, hours: FloatArray) -> Self:
         """The curve of `values`, each of which lasts its `hours`."""
         levels, below = cumulate(values, hours)
-        shares = np.append(0, below / below[-1])
-        mean = float(np.diff(shares) @ levels)
+        shares, integral = np.zeros((2, len(levels) + 1))
+        widths = np.divide(below, below[-1], out=shares[1:]) - shares[:-1]
+        mean = float(widths @ levels)
         levels = levels - mean
-        return cls(mean, levels, shares, np.append(0, np.cumsum(np.diff(shares) * levels)))
+        areas = widths * levels
+        np.cumsum(areas, out=integral[1:])
+        return cls(mean, float(areas @ levels), levels, shares, integral)
 
     def refine_order(self, hours: FloatArray, passes: int) -> IntArray:
         """Reorder blocks by exchanging neighbours wherever their means then fit the curve better.
@@ -83,7 +78,6 @@ class DurationCurve:
         Short blocks drift to where the curve is steep, by at most one place in each pass.
         """
         order, widths = np.arange(len(hours)), hours / hours.sum()
-        noise = _ROUNDING * np.diff(self.shares) @ self.levels**2
         for turn in range(passes):
             first = np.arange(turn % 2, len(order) - 1, 2)
             a, b = widths[order[first]], widths[order[first + 1]]
@@ -93,7 +87,7 @@ class DurationCurve:
             # The squared error falls by as much as the blocks' own sum of squares rises.
             gain = ((then - low) ** 2 - (high - now) ** 2) / b
             gain += ((high - then) ** 2 - (now - low) ** 2) / a
-            better = first[gain > noise]
+            better = first[gain > _ROUNDING * self.variance]
             order[better], order[better + 1] = order[better + 1], order[better]
         return order
 
@@ -125,11 +119,78 @@ class DurationCurve:
     def rmse(self, levels: FloatArray, shares: FloatArray) -> FloatArray:
         """The root mean square gap to each of B other curves, given as for `wasserstein`."""
         levels, inner = levels - self.mean, shares[:, :-1]
-        variance = np.diff(self.shares) @ self.levels**2
         own_square = levels[-1] ** 2 - inner @ np.diff(levels**2)
-        square = variance + own_square + 2 * self._integrate(inner) @ np.diff(levels)
-        return np.sqrt(np.where(square > _ROUNDING * variance, square, 0))
+        square = self.variance + own_square + 2 * self._integrate(inner) @ np.diff(levels)
+        return np.sqrt(np.where(square > _ROUNDING * self.variance, square, 0))
 
     def _integrate(self, shares: FloatArray) -> FloatArray:
         integral: FloatArray = np.interp(shares, self.shares, self.integral)
         return integral
+
+
+@dataclass(frozen=True, eq=False)
+class DurationCurves:
+    """The distributions of C series of T steps, each to be compared with one other.
+
+    Attributes:
+        means: (C, 1) Their means, from which `levels` are measured.
+        levels: (C, T) Their values in rising order.
+        shares: (C, T + 1) Zero, then the share of time up to the end of each step.
+        integral: (C, T + 1) I at each of the shares.
+        variances: (C,) Their variances.
+    """
+
+    means: FloatArray
+    levels: FloatArray
+    shares: FloatArray
+    integral: FloatArray
+    variances: FloatArray
+
+    @classmethod
+    def of(cls, values: FloatArray, hours: FloatArray) -> Self:
+        """The curves of steps x columns, where each step lasts its `hours`."""
+        levels, widths, shares = _ranked(values, hours)
+        means = np.einsum("ij,ij->i", levels, widths)[:, None]
+        levels -= means
+        integral = np.zeros(shares.shape)
+        areas = np.multiply(levels, widths, out=integral[:, 1:])
+        variances = np.einsum("ij,ij->i", areas, levels)
+        np.cumsum(areas, axis=1, out=areas)
+        return cls(means, levels, shares, integral, variances)
+
+    def distances(self, values: FloatArray, hours: FloatArray) -> FloatArray:
+        """(2, C) The area between each curve and that of other steps, and the RMS gap."""
+        levels, widths, edges = _ranked(values, hours)
+        levels -= self.means
+        integral, at = self.integrate(edges), _positions(self.levels, levels)
+        start, end, low, high = edges[:, :-1], edges[:, 1:], integral[:, :-1], integral[:, 1:]
+        # Each of the other steps is flat, and this curve passes its level at most once.
+        passing = self.shares[at].clip(start, end)
+        before = np.where(passing == start, low, np.where(passing == end, high, self.integral[at]))
+        areas = levels * (2 * passing - start - end) + low + high - 2 * before
+        squares = self.variances + (levels * (levels * widths - 2 * (high - low))).sum(axis=1)
+        squares[squares <= _ROUNDING * self.variances] = 0
+        return np.array([areas.sum(axis=1).clip(0), np.sqrt(squares)])
+
+    def integrate(self, shares: FloatArray) -> FloatArray:
+        """I at some shares for each series."""
+        at = _positions(self.shares[:, 1:-1], shares)
+        return np.asarray(self.integral[at] + (shares - self.shares[at]) * self.levels[at])
+
+
+def _ranked(values: FloatArray, hours: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Columns x steps in rising order, the share of time of each, and their running sum from 0."""
+    levels, hours = np.array(values.T, order="C"), hours[None]
+    if (hours == hours[0, 0]).all():
+        levels.sort()
+    else:
+        order = np.argsort(levels)
+        levels, hours = np.take_along_axis(levels, order, 1), hours[0, order]
+    ends = np.cumsum(np.insert(hours, 0, 0, axis=1), axis=1)
+    shares = np.broadcast_to(ends / ends[:, -1:], (len(levels), len(values) + 1))
+    return levels, np.broadcast_to(hours / ends[:, -1:], levels.shape), shares
+
+
+def _positions(ordered: FloatArray, wanted: FloatArray) -> tuple[IntArray, IntArray]:
+    """`searchsorted` row by row, as an index into such rows."""
+    return np.arange(len(wanted))[:, None], np.array(list(map(np.searchsorted, ordered, wanted)))

@@ -11,7 +11,7 @@ from energy_repset.core.batch import Batch
 from energy_repset.core.config import Patterns, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.result import RepSetResult
-from energy_repset.kernels.arrays import FloatArray, IntArray
+from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
 
 T = TypeVar("T")
 
@@ -29,22 +29,24 @@ def remember(context: ProblemContext, key: Hashable, compute: Callable[[], T]) -
 
 def ranges(context: ProblemContext) -> FloatArray:
     """(V,) Each column's maximum less its minimum, by which its errors are divided."""
-    spans: FloatArray = remember(context, "ranges", lambda: np.ptp(context.values, axis=0))
-    return spans
+    low, high = context.extremes
+    return high - low
 
 
 def magnitudes(context: ProblemContext) -> FloatArray:
     """(V,) Each column's mean absolute value, against which its total is measured."""
 
     def compute() -> FloatArray:
-        return np.array([np.average(abs(c), weights=context.step_hours) for c in context.values.T])
+        hours, chunks = context.step_hours, row_chunks(*context.values.shape)
+        totals = np.sum([hours[rows] @ np.abs(context.values[rows]) for rows in chunks], axis=0)
+        return np.asarray(totals / hours.sum())
 
     return remember(context, "magnitudes", compute)
 
 
-def root_mean_square(errors: FloatArray) -> FloatArray:
-    """Over the last axis; 0 if that is empty."""
-    return np.sqrt(np.square(errors).sum(axis=-1) / max(errors.shape[-1], 1))  # type: ignore[no-any-return]
+def column_blocks(context: ProblemContext, columns: IntArray) -> list[IntArray]:
+    """The columns, in blocks whose values fit into the cache."""
+    return [columns[block] for block in row_chunks(len(columns), 8 * len(context.values))]
 
 
 @component
@@ -75,10 +77,9 @@ class FidelityScore(BatchScore):
 
     def judged(self, context: ProblemContext) -> IntArray:
         """The positions of the columns that count."""
-        varying = np.flatnonzero(context.spread)
-        return (
-            np.intersect1d(varying, context.find_columns(self.columns)) if self.columns else varying
-        )
+        every = np.arange(len(context.columns))
+        named = context.find_columns(self.columns) if self.columns else every
+        return named[context.spread[named] > 0]
 
 
 @component
@@ -103,7 +104,8 @@ class ColumnScore(FidelityScore):
 
     def combined(self, errors: FloatArray) -> FloatArray:
         """(B,) The score, from the errors of the columns."""
-        return root_mean_square(errors) if self.is_quadratic else errors.mean(axis=1)
+        power = 2 if self.is_quadratic else 1
+        return np.asarray(np.mean(errors**power, axis=1) ** (1 / power))
 
     def breakdown(self, result: RepSetResult) -> pd.DataFrame:
         """By column, the `score` and any figures in the column's own units."""

@@ -1,6 +1,5 @@
 """Scores on what happens when: reconstruction, drift and time warping."""
 
-from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -13,7 +12,7 @@ from energy_repset.core.result import RepSetResult
 from energy_repset.core.slicer import HOUR
 from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
 from energy_repset.kernels.distances import squared_norms
-from energy_repset.objectives.base import ColumnScore, ranges, remember
+from energy_repset.objectives.base import ColumnScore, column_blocks, ranges, remember
 from energy_repset.objectives.warping import warping_costs
 
 _ROUNDING = 1e-14  # what is left of a mean square, in ranges, when equal sums are subtracted
@@ -25,12 +24,9 @@ class ReconstructionError(ColumnScore):
 
     def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
         """(B, columns) The error of each result, as a share of each column's range."""
-        shares = batch.context.step_hours / batch.context.step_hours.sum()
-        squares = [
-            np.concatenate([shares @ np.square(gaps) for gaps in _residuals(result, columns)])
-            for result in batch.results()
-        ]
-        return np.sqrt(squares) / ranges(batch.context)[columns]
+        squares = np.array([_residuals(result, columns)[0] for result in batch.results()])
+        gaps = np.sqrt(squares / batch.context.step_hours.sum())
+        return np.asarray(gaps / ranges(batch.context)[columns])
 
     def score_batch(self, batch: Batch) -> FloatArray:
         """(B,) The score of each result, from one table of items x representatives if it can."""
@@ -54,7 +50,7 @@ class EnergyDrift(ColumnScore):
     def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
         """(B, columns) The error of each result, as a share of each column's range."""
         context = batch.context
-        drifts = np.array([_drift(result, columns) for result in batch.results()])
+        drifts = np.array([_residuals(result, columns)[1] for result in batch.results()])
         return drifts / context.step_hours.sum() / ranges(context)[columns]  # type: ignore[no-any-return]
 
     def own_units(self, batch: Batch, columns: IntArray, gaps: FloatArray) -> dict[str, FloatArray]:
@@ -87,30 +83,31 @@ class WarpingError(ColumnScore):
     def _distance(self, batch: Batch, columns: IntArray) -> FloatArray:
         context, span = batch.context, batch.layout.choice.span
         step = context.axis.step / HOUR
-        scale, total = ranges(context)[columns], np.zeros(len(batch.members))
-        parts = batch.profiles[:, :, columns] / scale
+        parts, total = _scaled(batch.profiles, context, columns), np.zeros(len(batch.members))
         for rows in row_chunks(len(context), max(parts[0].size, len(parts), batch.members.size)):
-            items = context.profiles[rows][:, :, columns] / scale
+            items = _scaled(context.profiles[rows], context, columns)
             costs = warping_costs(items, parts, int(self.band / step + 1e-9)) / parts[0].size
             nearest = costs.reshape(len(items), -1, span).min(axis=2)[:, batch.members].min(axis=2)
             total += context.mass[rows] @ np.where(nearest > _ROUNDING, nearest, 0)
         return np.sqrt(total / context.mass.sum())  # type: ignore[no-any-return]
 
 
-def _residuals(result: RepSetResult, columns: IntArray) -> Iterator[FloatArray]:
-    """The reconstruction less the input, a few columns at a time."""
-    values = result.context.values
-    for chunk in row_chunks(len(columns), len(values) // 8):
-        yield result.step_map @ result.values[:, columns[chunk]] - values[:, columns[chunk]]
-
-
-def _drift(result: RepSetResult, columns: IntArray) -> FloatArray:
-    context, drifts = result.context, []
+def _residuals(result: RepSetResult, columns: IntArray) -> FloatArray:
+    """(2, columns) Of the reconstruction's error: its square over time, and its greatest drift."""
+    context, key = result.context, ("residuals", columns.tobytes())
     n_series = len(context) if context.calendar is None else 1
-    for gaps in _residuals(result, columns):
-        energy = (gaps * context.step_hours[:, None]).reshape(n_series, -1, gaps.shape[1])
-        drifts.append(np.abs(np.cumsum(energy, axis=1)).max(axis=1).sum(axis=0))
-    return np.concatenate(drifts)
+
+    def measure(block: IntArray) -> list[FloatArray]:
+        gaps = result.step_map @ result.values.take(block, axis=1)
+        gaps -= context.values.take(block, axis=1)
+        energy = gaps * context.step_hours[:, None]
+        squares = np.einsum("ij,ij->j", gaps, energy)
+        running = np.cumsum(energy.reshape(n_series, -1, len(block)), axis=1)
+        return [squares, np.abs(running, out=running).max(axis=1).sum(axis=0)]
+
+    if key not in result.memo:
+        result.memo[key] = np.hstack([measure(block) for block in column_blocks(context, columns)])
+    return np.asarray(result.memo[key])
 
 
 def _squared_errors(batch: Batch, columns: IntArray) -> FloatArray:
@@ -136,6 +133,8 @@ def _slot_sums(context: ProblemContext, columns: IntArray) -> tuple[FloatArray, 
 
 
 def _scaled(values: FloatArray, context: ProblemContext, columns: IntArray) -> FloatArray:
-    scaled: FloatArray = values[..., columns] - context.values[0, columns]
+    """Some columns in ranges, and near zero, where sums of squares lose least to rounding."""
+    scaled = values.take(columns, axis=-1)
+    scaled -= context.values[0, columns]
     scaled /= ranges(context)[columns]
     return scaled

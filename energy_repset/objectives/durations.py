@@ -1,9 +1,9 @@
 """Scores on duration curves: of the values, of their ramps, and of net load."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from energy_repset.core.config import ByColumn, Patterns, Positive, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.roles import find_roles
 from energy_repset.kernels.arrays import TIE, FloatArray, IntArray
-from energy_repset.kernels.durations import DurationCurve, block_means
-from energy_repset.objectives.base import BatchScore, ColumnScore, ranges, remember
+from energy_repset.kernels.durations import DurationCurve, DurationCurves, block_means
+from energy_repset.objectives.base import BatchScore, ColumnScore, column_blocks, ranges, remember
 from energy_repset.objectives.samples import Sample
 
-Distance = Callable[[DurationCurve, FloatArray, FloatArray], FloatArray]
+Distance = Literal["wasserstein", "rmse"]
 
 _VALUES_REMEMBERED = 2**24
 _THINNED_LEVELS = 2**14
@@ -30,7 +30,7 @@ class Wasserstein(ColumnScore):
 
     def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
         """(B, columns) The error of each result, as a share of each column's range."""
-        return _value_gaps(batch, columns, DurationCurve.wasserstein)
+        return _value_gaps(batch, columns, "wasserstein")
 
 
 @component
@@ -39,7 +39,7 @@ class DurationCurveError(ColumnScore):
 
     def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
         """(B, columns) The error of each result, as a share of each column's range."""
-        return _value_gaps(batch, columns, DurationCurve.rmse)
+        return _value_gaps(batch, columns, "rmse")
 
 
 @component
@@ -53,19 +53,28 @@ class RampError(ColumnScore):
 
     def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
         """(B, columns) The error of each result, as a share of each column's range per hour."""
-        key, errors = ("ramps", _is_stepwise(batch)), np.zeros((len(batch.weights), len(columns)))
-        for place, (truth, samples) in enumerate(_ramps(batch, columns)):
-            curve = _curve(batch, (key, columns[place]), truth)
-            errors[:, place] = np.hstack([_gaps(curve, s, DurationCurve.rmse) for s in samples])
-        return errors / ranges(batch.context)[columns]
+        if (ramps := _Ramps.of(batch)) is None:
+            return np.zeros((len(batch.weights), len(columns)))
+
+        def gaps(block: IntArray) -> FloatArray:
+            key = ("ramps", _is_stepwise(batch), block.tobytes())
+            real = partial(ramps.real, block)
+            return np.vstack([_gaps(batch, key, real, told)["rmse"] for told in ramps.told(block)])
+
+        blocks = column_blocks(batch.context, columns)
+        return np.hstack([gaps(block) for block in blocks]) / ranges(batch.context)[columns]
 
     def own_units(self, batch: Batch, columns: IntArray, gaps: FloatArray) -> dict[str, FloatArray]:
         """The error of the ramps' duration curve, and of the steepest ramp."""
-        steepest = np.zeros(len(columns))
-        for place, (truth, samples) in enumerate(_ramps(batch, columns)):
-            real, told = (replace(s, values=abs(s.values)).peak() for s in (truth(), samples[0]))
-            steepest[place] = told[0, 0] - real[0, 0]
-        return {"rmse": gaps, "steepest": steepest}
+        if (ramps := _Ramps.of(batch)) is None:
+            return {"rmse": gaps, "steepest": gaps}
+
+        def steepest(slopes: Sample) -> FloatArray:
+            return replace(slopes, values=abs(slopes.values)).peak()
+
+        blocks = column_blocks(batch.context, columns)
+        excess = [steepest(ramps.told(block)[0]) - steepest(ramps.real(block)) for block in blocks]
+        return {"rmse": gaps, "steepest": np.hstack(excess)[0]}
 
 
 @component
@@ -94,11 +103,11 @@ class NetLoadError(BatchScore):
         context = batch.context
         if (net := remember(context, repr(self), lambda: self._net_load(context))) is None:
             return np.full(len(batch.weights), np.nan)
-        curve = _curve(batch, repr(self), lambda: net.of(Sample.of_input(context)))
-        extent = float(np.ptp(curve.levels))
-        if extent <= TIE * np.abs(net.factors) @ ranges(context):
+        real = remember(context, (repr(self), "series"), lambda: net.of(Sample.of_input(context)))
+        if (extent := float(np.ptp(real.values))) <= TIE * np.abs(net.factors) @ ranges(context):
             return np.zeros(len(batch.weights))
-        return _gaps(curve, net.of(Sample.of_batch(batch)), DurationCurve.rmse) / extent
+        gaps = _gaps(batch, repr(self), lambda: real, net.of(Sample.of_batch(batch)))
+        return gaps["rmse"][:, 0] / extent
 
     def _net_load(self, context: ProblemContext) -> "_NetLoad | None":
         if self.terms:
@@ -133,58 +142,75 @@ class _NetLoad:
         return net
 
 
-def _curve(batch: Batch, key: Hashable, series: Callable[[], Sample]) -> DurationCurve:
-    """The duration curve of a series made from the input.
+@dataclass(frozen=True, eq=False)
+class _Ramps:
+    """Given some columns, their ramps in the input, and in the results of a batch."""
 
-    Those of a very large input are not all held at once: a lone result gets each afresh, and a
-    search gets block means, which are far finer than its candidates.
-    """
+    real: Callable[[IntArray], Sample]
+    told: Callable[[IntArray], list[Sample]]
 
-    def exact() -> DurationCurve:
-        sample = series()
-        return DurationCurve.of(sample.values[:, 0], sample.hours[:, 0])
-
-    def thinned() -> DurationCurve:
-        sample, blocks = series(), np.ones((_THINNED_LEVELS, 1))
-        means = block_means(sample.values, sample.hours[:, 0], blocks)
-        return DurationCurve.of(means[:, 0], blocks[:, 0])
-
-    if batch.context.values.size <= _VALUES_REMEMBERED:
-        return remember(batch.context, ("curve", key), exact)
-    return exact() if batch.labels is None else remember(batch.context, ("curve", key), thinned)
-
-
-def _gaps(curve: DurationCurve, series: Sample, distance: Distance) -> FloatArray:
-    return np.concatenate([distance(curve, *chunk) for chunk in series.distribution()])
-
-
-def _value_gaps(batch: Batch, columns: IntArray, distance: Distance) -> FloatArray:
-    truth, sample = Sample.of_input(batch.context), Sample.of_batch(batch)
-    curves = (_curve(batch, c, partial(truth.column, c)) for c in columns)
-    gaps = [
-        _gaps(curve, sample.column(c), distance) for c, curve in zip(columns, curves, strict=True)
-    ]
-    return np.column_stack(gaps) / ranges(batch.context)[columns]
+    @classmethod
+    def of(cls, batch: Batch) -> "_Ramps | None":
+        """None if no two steps follow each other."""
+        context, layout, item = batch.context, batch.layout, batch.context.step_items
+        joined = np.diff(item) == 0
+        if _is_stepwise(batch):
+            joined |= context.axis.follows[item[1:]]
+            samples = [Sample.of_reconstruction(result) for result in batch.results()]
+            timing = joined, context.step_hours
+        else:
+            samples = [Sample.of_batch(batch)]
+            timing = np.diff(layout.part) == 0, layout.fine_hours
+        if not joined.any():
+            return None
+        return cls(
+            lambda block: Sample.of_input(context).pick(block).ramps(joined, context.step_hours),
+            lambda block: [sample.pick(block).ramps(*timing) for sample in samples],
+        )
 
 
 def _is_stepwise(batch: Batch) -> bool:
     return batch.layout.choice.runs or batch.layout.lookup.shape[1] == 1
 
 
-def _ramps(batch: Batch, columns: IntArray) -> Iterator[tuple[Callable[[], Sample], list[Sample]]]:
-    """By column, a maker of the input's ramps, and the results'. Nothing if there are no ramps."""
-    context, layout, item = batch.context, batch.layout, batch.context.step_items
-    joined = np.diff(item) == 0
-    if _is_stepwise(batch):
-        joined |= context.axis.follows[item[1:]]
-    if not joined.any():
-        return
-    timing = own_timing = (joined, context.step_hours)
-    if _is_stepwise(batch):
-        samples = [Sample.of_reconstruction(result) for result in batch.results()]
-    else:
-        samples = [Sample.of_batch(batch)]
-        own_timing = np.diff(layout.part) == 0, layout.fine_hours
-    for c in columns:
-        truth = partial(Sample.of_input(context).column(c).ramps, *timing)
-        yield truth, [sample.column(c).ramps(*own_timing) for sample in samples]
+def _gaps(
+    batch: Batch, key: Hashable, real: Callable[[], Sample], told: Sample, kind: Distance = "rmse"
+) -> dict[str, FloatArray]:
+    """(B, series) How far the duration curves of some series are from the input's, by kind.
+
+    A lone result gets both kinds. The curves of a very large input are not all held at once: it
+    gets them afresh, and a search gets block means, which are far finer than its candidates.
+    """
+    context = batch.context
+    is_large = context.values.size > _VALUES_REMEMBERED
+
+    def together() -> DurationCurves:
+        series = real()
+        return DurationCurves.of(series.values, series.hours[:, 0])
+
+    def apart() -> list[DurationCurve]:
+        series = real()
+        values, hours = series.values, series.hours[:, 0]
+        if is_large and len(values) > _THINNED_LEVELS:
+            blocks = np.ones((_THINNED_LEVELS, values.shape[1]))
+            values, hours = block_means(values, hours, blocks), blocks[:, 0]
+        return [DurationCurve.of(column, hours) for column in values.T]
+
+    if batch.labels is not None:
+        curves = remember(context, ("apart", key), apart)
+        return {kind: told.distances(curves, getattr(DurationCurve, kind))}
+    whole = together() if is_large else remember(context, ("together", key), together)
+    area, rms = whole.distances(told.values, told.hours[:, 0])[:, None]
+    return {"wasserstein": area, "rmse": rms}
+
+
+def _value_gaps(batch: Batch, columns: IntArray, kind: Distance) -> FloatArray:
+    """(B, columns) A distance between the duration curves of the values, in ranges."""
+    real, told = Sample.of_input(batch.context), Sample.of_batch(batch)
+    found = []
+    for block in column_blocks(batch.context, columns):
+        key = "values", block.tobytes()
+        if kind not in batch.memo.get(key, ()):
+            batch.memo[key] = _gaps(batch, key, partial(real.pick, block), told.pick(block), kind)
+        found.append(batch.memo[key][kind])
+    return np.asarray(np.hstack(found) / ranges(batch.context)[columns])

@@ -7,13 +7,7 @@ import numpy as np
 from energy_repset.core.batch import Batch
 from energy_repset.core.config import component
 from energy_repset.kernels.arrays import FloatArray, IntArray
-from energy_repset.objectives.base import (
-    ColumnScore,
-    magnitudes,
-    ranges,
-    remember,
-    root_mean_square,
-)
+from energy_repset.objectives.base import ColumnScore, magnitudes, ranges, remember
 from energy_repset.objectives.samples import Sample
 
 
@@ -66,8 +60,7 @@ class PeakError(ColumnScore):
         return {"max_error": self._excess(batch)[0, columns]}
 
     def _excess(self, batch: Batch) -> FloatArray:
-        truth = remember(batch.context, "peak", Sample.of_input(batch.context).peak)
-        return Sample.of_batch(batch).peak() - truth
+        return Sample.of_batch(batch).peak() - batch.context.extremes[1]
 
 
 @component
@@ -80,18 +73,22 @@ class CorrelationError(ColumnScore):
     def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
         """(B, columns) The error of each result over the pairs that include each column."""
         context = batch.context
-        floor = 1e-12 * ranges(context)[columns] ** 2
 
         def correlation(sample: Sample) -> FloatArray:
-            covariance = sample.covariance(columns)
+            covariance = sample.covariance(columns, ranges(context)[columns])
             variance = covariance.diagonal(axis1=1, axis2=2)
-            deviation = np.sqrt(np.where(variance > floor, variance, np.inf))
-            return covariance / deviation[:, :, None] / deviation[:, None]
+            deviation = np.sqrt(np.where(variance > 1e-12, variance, np.inf))
+            covariance /= deviation[:, :, None]
+            covariance /= deviation[:, None]
+            return covariance
 
         key = ("correlation", columns.tobytes())
         truth = remember(context, key, lambda: correlation(Sample.of_input(context)))
-        gaps = (correlation(Sample.of_batch(batch)) - truth)[:, ~np.eye(len(columns), dtype=bool)]
-        return root_mean_square(gaps.reshape(len(gaps), len(columns), len(columns) - 1))
+        gaps, own = correlation(Sample.of_batch(batch)), np.arange(len(columns))
+        gaps -= truth
+        gaps[:, own, own] = 0
+        squares = np.square(gaps, out=gaps).sum(axis=2, dtype=float)
+        return np.asarray(np.sqrt(squares / max(len(columns) - 1, 1)))
 
 
 @component

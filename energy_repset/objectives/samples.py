@@ -1,6 +1,6 @@
 """Steps with weights: the input as it is, and as each result of a batch tells it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,7 +11,11 @@ from energy_repset.core.batch import Batch
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.result import RepSetResult
 from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray, row_chunks
-from energy_repset.kernels.durations import cumulate
+from energy_repset.kernels.durations import DurationCurve, cumulate
+
+Distance = Callable[[DurationCurve, FloatArray, FloatArray], FloatArray]
+
+_MOST_DOUBLE = 1000  # covariances of more columns are summed in single precision, good to 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +52,8 @@ class Sample:
         owner, values = layout.owner[layout.segment], batch.values[layout.segment]
         occurrences = batch.weights / np.bincount(owner, layout.fine_hours)
         if len(occurrences) == 1:
-            return cls(
-                values, (layout.fine_hours * occurrences[0, owner])[:, None], np.ones((1, 1))
-            )
+            weights = layout.fine_hours * occurrences[0, owner]
+            return cls(values, weights[:, None], np.ones((1, 1)))
         is_own = owner[:, None] == np.arange(occurrences.shape[1])
         return cls(values, layout.fine_hours[:, None] * is_own, occurrences)
 
@@ -60,9 +63,9 @@ class Sample:
         blend: FloatArray = self.mix / (self.mix @ self.hours.sum(axis=0))[:, None]
         return blend
 
-    def column(self, position: int) -> Self:
-        """One column alone."""
-        return replace(self, values=self.values[:, position, None])
+    def pick(self, columns: IntArray) -> Self:
+        """Some of the columns."""
+        return replace(self, values=self.values[:, columns])
 
     def summed(self, factors: FloatArray) -> Self:
         """A weighted sum of the columns."""
@@ -70,8 +73,10 @@ class Sample:
 
     def ramps(self, joined: BoolArray, lengths: FloatArray) -> Self:
         """The change per hour to the next step, for each step that is `joined` to its next."""
-        slopes = np.diff(self.values, axis=0) / lengths[:-1, None]
-        return replace(self, values=slopes[joined], hours=self.hours[:-1][joined])
+        steps = np.flatnonzero(joined)
+        slopes = np.diff(self.values.T).take(steps, axis=1)
+        slopes /= lengths[steps]
+        return replace(self, values=slopes.T, hours=self.hours[steps])
 
     def mean(self) -> FloatArray:
         """(B, V) The mean of each column."""
@@ -93,23 +98,30 @@ class Sample:
         means: FloatArray = totals / np.where(hours > 0, hours, np.nan)
         return means
 
-    def covariance(self, columns: IntArray) -> FloatArray:
-        """(B, columns, columns) The covariance matrix."""
-        origin = self.values[0, columns]
-        first = np.zeros((len(self.mix.T), len(columns)))
-        second = np.zeros((*first.shape, len(columns)))
-        for basis, hours in enumerate(self.hours.T):
+    def covariance(self, columns: IntArray, units: FloatArray | float = 1.0) -> FloatArray:
+        """(B, columns, columns) The covariance matrix of the columns, divided by these units."""
+        means, width = self.mean()[:, columns], len(columns)
+        is_wide = width > _MOST_DOUBLE and len(self.mix) == 1
+        products = np.zeros((len(self.mix.T), width, width), np.float32 if is_wide else float)
+        for product, hours in zip(products, self.hours.T, strict=True):
             steps = np.flatnonzero(hours)
-            for chunk in row_chunks(len(steps), len(columns)):
-                moved = self.values[steps[chunk]][:, columns] - origin
-                first[basis] += hours[steps[chunk]] @ moved
-                second[basis] += (moved.T * hours[steps[chunk]]) @ moved
-        mean = self.blend @ first
-        return np.tensordot(self.blend, second, axes=1) - mean[:, :, None] * mean[:, None]
+            for chunk in row_chunks(len(steps), min(width, _MOST_DOUBLE)):
+                moved = self.values[steps[chunk]].take(columns, axis=1)
+                moved -= means[0]
+                moved /= units
+                moved = np.multiply(moved, np.sqrt(hours[steps[chunk], None]), dtype=products.dtype)
+                product += moved.T @ moved  # a matrix times itself takes half the work
+        covariance = np.tensordot(self.blend.astype(products.dtype), products, axes=1)
+        if len(offsets := (means - means[0]) / units) > 1:
+            covariance -= offsets[:, :, None] * offsets[:, None]
+        return covariance
 
-    def distribution(self) -> Iterator[tuple[FloatArray, FloatArray]]:
-        """The levels of the first column, and B rows of shares at or below them, in chunks."""
-        levels, below = cumulate(self.values[:, 0], self.hours)
-        blend, below = self.blend, np.ascontiguousarray(below.T)
-        for rows in row_chunks(len(blend), 16 * len(levels)):  # small enough for the cache
-            yield levels, blend[rows] @ below
+    def distances(self, curves: list[DurationCurve], distance: Distance) -> FloatArray:
+        """(B, V) How far the duration curve of each column is from one of these."""
+        blend, found = self.blend, np.empty((len(self.mix), len(curves)))
+        for column, curve in enumerate(curves):
+            levels, below = cumulate(self.values[:, column], self.hours)
+            below = np.ascontiguousarray(below.T)
+            for rows in row_chunks(len(blend), 16 * len(levels)):  # small enough for the cache
+                found[rows, column] = distance(curve, levels, blend[rows] @ below)
+        return found

@@ -3,7 +3,6 @@
 import numpy as np
 
 from energy_repset.kernels.arrays import FloatArray, row_chunks
-from energy_repset.kernels.distances import squared_distances
 from energy_repset.kernels.progress import progress
 
 
@@ -11,7 +10,7 @@ def warping_costs(profiles: FloatArray, others: FloatArray, band: int) -> FloatA
     """The least sum of squared distances along a warping path, profiles x others.
 
     Args:
-        profiles: N x slots x variables.
+        profiles: N x slots x variables, not far from zero.
         others: k x slots x variables.
         band: The most slots by which matched steps may lie apart.
     """
@@ -24,12 +23,15 @@ def warping_costs(profiles: FloatArray, others: FloatArray, band: int) -> FloatA
 
 def _warp(profiles: FloatArray, by_slot: FloatArray, band: int) -> FloatArray:
     slots, k, variables = by_slot.shape
+    norms, own_norms = (np.einsum("ijv,ijv->ij", each, each) for each in (by_slot, profiles))
     # best[d]: the cheapest path that ends with the present slot matched d - band slots later.
     best = np.full((2 * band + 2, k, len(profiles)), np.inf)
     best[band] = 0
     for slot in range(slots):
         first, stop = max(slot - band, 0), min(slot + band + 1, slots)
-        steps = squared_distances(by_slot[first:stop].reshape(-1, variables), profiles[:, slot])
+        steps = by_slot[first:stop].reshape(-1, variables) @ (-2 * profiles[:, slot].T)
+        steps += norms[first:stop].reshape(-1, 1)
+        steps += own_norms[:, slot]
         for d, cost in enumerate(steps.reshape(stop - first, k, -1), first - slot + band):
             np.minimum(best[d], best[d + 1], out=best[d])
             if d > first - slot + band:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import wasserstein_distance
 
-from energy_repset.kernels.durations import DurationCurve, block_means, cumulate
+from energy_repset.kernels.durations import DurationCurve, DurationCurves, block_means, cumulate
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -18,6 +18,19 @@ def test_distances_match_expanded_series(seed):
     areas = [wasserstein_distance(series, sample, v_weights=row) for row in hours]
     assert curve.wasserstein(levels, below.T) == pytest.approx(areas)
     assert curve.rmse(levels, below.T) == pytest.approx(np.sqrt(np.mean(np.square(gaps), axis=1)))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_so_do_those_of_many_columns_at_once(seed):
+    rng = np.random.default_rng(seed)
+    series = rng.normal(5, 2, (40, 3)).round(seed % 3)
+    others = [series[:6], rng.normal(5, 4, (9, 3))][seed % 2]
+    hours = rng.multinomial(80, np.full(40, 1 / 40)) + 1 if seed % 4 else np.full(40, 3)
+    weights = rng.multinomial(120, rng.dirichlet(np.full(len(others), 0.5)))
+    gaps = np.sort(series.repeat(hours, 0), 0) - np.sort(others.repeat(weights, 0), 0)
+    area, rms = DurationCurves.of(series, hours / 2).distances(others, weights / 7)
+    assert area == pytest.approx(np.abs(gaps).mean(axis=0))
+    assert rms == pytest.approx(np.sqrt(np.square(gaps).mean(axis=0)))
 
 
 def test_block_means_average_the_sorted_values():

@@ -7,7 +7,7 @@ from scipy.stats import wasserstein_distance
 
 import energy_repset as rep
 from energy_repset.core.batch import Batch
-from energy_repset.objectives import durations
+from energy_repset.objectives import base, durations, samples
 from energy_repset.objectives.chronology import WarpingError
 from energy_repset.objectives.fidelity import FIDELITY
 
@@ -202,7 +202,16 @@ def test_very_large_input_is_exact_alone_and_close_in_a_search(make_series, monk
     score, df = FIDELITY["duration_curve"], make_series()
     exact = score.score(chosen(rep.ProblemContext(df), [3, 17]))
     monkeypatch.setattr(durations, "_VALUES_REMEMBERED", 0)
+    monkeypatch.setattr(durations, "_THINNED_LEVELS", 500)
     context = rep.ProblemContext(df)
     batch = Batch.of_subsets(context, DIRECT.extract(context), np.array([[3, 17]]))
     assert batch.scores(score) == pytest.approx([exact], rel=1e-3)
     assert score.score(chosen(context, [3, 17])) == exact
+
+
+def test_wide_input_scores_the_same_in_blocks_and_single_precision(make_series, monkeypatch):
+    df = make_series() * [1e-25, 1, 1e25]
+    exact = ALL.breakdown(chosen(rep.ProblemContext(df), [3, 17]))
+    monkeypatch.setattr(samples, "_MOST_DOUBLE", 1)
+    monkeypatch.setattr(base, "row_chunks", lambda *_: [slice(2), slice(2, None)])
+    pd.testing.assert_frame_equal(ALL.breakdown(chosen(rep.ProblemContext(df), [3, 17])), exact)

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from energy_repset.kernels.arrays import TIE, BoolArray, FloatArray, IntArray, row_chunks
+from energy_repset.kernels.arrays import TIE, BoolArray, FloatArray, IntArray
 from energy_repset.kernels.distances import squared_norms
 from energy_repset.kernels.metrics import Metric
 from energy_repset.kernels.progress import progress
@@ -25,6 +25,7 @@ MAX_OPTIMAL_WORK = 10**11
 
 _TILE = 256
 _TILES_HELD = 512
+_STOPS_AT_ONCE = 96
 
 
 def merge_neighbours(
@@ -129,7 +130,8 @@ def optimal_cuts(
 ) -> IntArray:
     """The k runs of least mass-weighted sum of squares, by dynamic programming on prefix sums.
 
-    Cuts of positive `rank` are all made, and those of negative rank never.
+    Cuts of positive `rank` are all made, and those of negative rank never. Splitting a run never
+    costs, so a start that does no better than one run fewer up to some point is dropped for good.
 
     Returns:
         The first position of each run; of tied answers, the earliest.
@@ -156,12 +158,15 @@ def optimal_cuts(
 
     least = np.full((k + 1, n + 1), np.inf)  # by number of runs, and of points that they hold
     least[0, 0] = 0
-    for rows in progress(list(row_chunks(n, n)), "Segments"):
-        stops = np.arange(rows.start, rows.stop) + 1
-        for stop, costs in zip(stops.tolist(), run_costs(stops), strict=True):
-            low, high = max(k - 1 - (n - stop), 0), min(k, stop)
-            totals = least[low:high, low:stop] + costs[low:stop]
-            totals.min(axis=1, out=least[low + 1 : high + 1, stop])
+    oldest = np.zeros(k, dtype=np.intp)  # the first start that may still win, by runs before it
+    for first in progress(range(1, n + 1, _STOPS_AT_ONCE), "Segments"):
+        last = min(first + _STOPS_AT_ONCE - 1, n)
+        costs = run_costs(np.arange(first, last + 1))
+        for runs in range(max(k - 1 - (n - first), 0), min(k, last)):
+            totals = least[runs, oldest[runs] : last] + costs[:, oldest[runs] :]
+            totals.min(axis=1, out=least[runs + 1, first : last + 1])
+            if last < n and rank[last] >= 0:
+                oldest[runs] += np.argmax(totals[-1] < least[runs, last])
     cuts = [n]
     for runs in range(k - 1, -1, -1):
         totals = least[runs, : cuts[-1]] + run_costs(np.array(cuts[-1:]))[0]

@@ -60,3 +60,15 @@ def test_ties_go_to_the_earlier_in_any_unit(unit):
     merged = merge_neighbours(ramp, mass, 5, "ward", np.zeros(7, dtype=int))
     assert merged.tolist() == [0, 2, 4, 5, 6]
     assert optimal_cuts(ramp, mass, 2).tolist() == [0, 3]
+
+
+@pytest.mark.parametrize("k", [2, 7, 40])
+@pytest.mark.parametrize("with_rules", [False, True])
+def test_dropping_starts_changes_no_cut(monkeypatch, k, with_rules):
+    rng = np.random.default_rng(k)
+    points, mass = rng.normal(size=(90, 2)).cumsum(axis=0).round(), rng.uniform(0.5, 2, 90)
+    rank = -with_rules * (rng.random(90) < 0.3)
+    rank[[0, 50]] = with_rules
+    whole = optimal_cuts(points, mass, k, rank)
+    monkeypatch.setattr(contiguous, "_STOPS_AT_ONCE", 3)
+    assert optimal_cuts(points, mass, k, rank).tolist() == whole.tolist()

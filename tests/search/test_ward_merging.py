@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.cluster.hierarchy import cut_tree, ward
 
+from energy_repset.search.ward import merging
 from energy_repset.search.ward.merging import ward_labels
 
 
@@ -29,3 +30,12 @@ def test_mass_acts_as_copies_and_zero_as_absence():
 @pytest.mark.parametrize("points", [np.eye(49) / 3, np.mgrid[:7, :7].reshape(2, -1).T / 10])
 def test_ties_end_in_exactly_k_clusters(points, k):
     assert set(ward_labels(points, np.ones(49), k)) == set(range(k))
+
+
+@pytest.mark.parametrize("noise", [0, 0.1, 10])
+def test_screening_by_a_sketch_changes_no_cluster(monkeypatch, noise):
+    monkeypatch.setattr(merging, "_WIDE", 20)
+    monkeypatch.setattr(merging, "_SKETCH_WIDTH", 4)
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(300, 3)) @ rng.normal(size=(3, 40)) + rng.normal(0, noise, (300, 40))
+    assert np.array_equal(ward_labels(points, np.ones(300), 30), cut_tree(ward(points), 30).ravel())

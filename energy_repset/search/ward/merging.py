@@ -7,8 +7,12 @@ import numpy as np
 from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
 from energy_repset.kernels.distances import squared_norms
 from energy_repset.kernels.progress import progress
+from energy_repset.kernels.sketch import leading_directions
 
 _BATCH = 64
+_SKETCH_WIDTH, _SKETCH_SAMPLE = 96, 1000
+_WIDE = 1000  # features; with fewer, a sketch saves little
+_PAIR_COST = 20  # of a lone product of two rows, against one within a matrix product
 
 
 def ward_labels(points: FloatArray, mass: FloatArray, k: int) -> IntArray:
@@ -31,11 +35,15 @@ class _Forest:
     Two clusters that are each other's cheapest partner merge in Ward's hierarchy whatever else
     happens (Murtagh 1983). So all such pairs merge at once, and partners are found by matrix
     products. A cluster whose partner has merged is stale until it looks again.
+
+    Distances along the leading directions of wide data are lower bounds, which rule most
+    partners out at little cost.
     """
 
     def __init__(self, points: FloatArray, mass: FloatArray, active: IntArray) -> None:
         n = len(active)
         self.means = _coordinates(points, active)
+        self.sketch = _sketch(self.means)
         self.norms = squared_norms(self.means)  # infinite once a cluster is absorbed
         self.mass = mass[active].astype(float)
         self.names = np.arange(n)
@@ -58,26 +66,45 @@ class _Forest:
                 cheapest = np.argmin(np.where(alive, self.cost, np.inf))
                 earlier, later = np.sort([[cheapest], [partner[cheapest]]], axis=0)
             self._merge(earlier, later)
-            yield from zip(
-                self.height[earlier], self.names[earlier], self.names[later], strict=True
-            )
+            names = self.names
+            yield from zip(self.height[earlier], names[earlier], names[later], strict=True)
             if alive.mean() < 0.85:
                 self._compact()
             looking = self._most_urgent()
 
     def _find_partners(self, looking: IntArray) -> None:
-        lightness = 1 / self.mass
         for chunk in row_chunks(len(looking), min(16 * len(self.mass), 2**14)):
             rows = looking[chunk]
-            costs = (-2 * self.means[rows]) @ self.means.T
-            costs += self.norms
-            costs += self.norms[rows, None]
-            costs /= lightness[rows, None] + lightness
-            at = np.arange(len(rows))
-            costs[at, rows] = np.inf
-            self.partner[rows] = costs.argmin(axis=1)
-            self.cost[rows] = costs[at, self.partner[rows]]
+            costs = self._screened_costs(rows) if self.sketch.size else None
+            if costs is None:
+                costs = self._costs(self.means, self.norms, rows)
+            self.partner[rows], self.cost[rows] = costs.argmin(axis=1), costs.min(axis=1)
         self.stale[looking] = False
+
+    def _costs(self, means: FloatArray, norms: FloatArray, rows: IntArray) -> FloatArray:
+        """Rows x clusters: what it costs to merge them."""
+        costs: FloatArray = (-2 * means[rows]) @ means.T
+        costs += norms
+        costs += norms[rows, None]
+        costs /= 1 / self.mass[rows, None] + 1 / self.mass
+        costs[np.arange(len(rows)), rows] = np.inf
+        return costs
+
+    def _screened_costs(self, rows: IntArray) -> FloatArray | None:
+        """The same where a row's least cost may lie, else a bound above that; None if too slow."""
+        norms = np.where(np.isfinite(self.norms), squared_norms(self.sketch), np.inf)
+        costs = self._costs(self.sketch, norms, rows)
+        is_rival = costs <= self._pair_costs(rows, costs.argmin(axis=1))[:, None]
+        if np.count_nonzero(is_rival) * _PAIR_COST > costs.size:
+            return None
+        places, rivals = np.divmod(np.flatnonzero(is_rival), len(norms))
+        costs[places, rivals] = self._pair_costs(rows[places], rivals)
+        return costs
+
+    def _pair_costs(self, first: IntArray, second: IntArray) -> FloatArray:
+        products = [self.means[a].dot(self.means[b]) for a, b in zip(first, second, strict=True)]
+        squares: FloatArray = self.norms[first] + self.norms[second] - 2 * np.array(products)
+        return squares / (1 / self.mass[first] + 1 / self.mass[second])
 
     def _merge(self, earlier: IntArray, later: IntArray) -> None:
         below = np.maximum(self.height[earlier], self.height[later])
@@ -86,7 +113,8 @@ class _Forest:
         for chunk in row_chunks(len(earlier), self.means.shape[1]):
             a, b = earlier[chunk], later[chunk]
             pull = self.mass[b] / self.mass[a]
-            self.means[a] += (self.means[b] - self.means[a]) * pull[:, None]
+            for means in (self.means, self.sketch):
+                means[a] += (means[b] - means[a]) * pull[:, None]
             self.norms[a] = squared_norms(self.means[a])
         self.norms[later] = np.inf
         changed = np.zeros(len(self.mass), dtype=bool)
@@ -109,8 +137,16 @@ class _Forest:
             self.means[chunk] = self.means[rows[chunk]]
         self.means = self.means[: len(rows)]
         self.partner = (np.cumsum(alive) - 1)[self.partner[rows]]
-        for name in ("norms", "mass", "names", "cost", "height", "stale"):
+        for name in ("sketch", "norms", "mass", "names", "cost", "height", "stale"):
             setattr(self, name, getattr(self, name)[rows])
+
+
+def _sketch(means: FloatArray) -> FloatArray:
+    """Coordinates along the leading directions; none if the means are narrow or few."""
+    if min(means.shape) < _WIDE:
+        return np.empty((len(means), 0))
+    sample, rng = means[:: 1 + len(means) // _SKETCH_SAMPLE], np.random.default_rng(0)
+    return means @ leading_directions(sample, np.ones(len(sample)), _SKETCH_WIDTH, rng)
 
 
 def _coordinates(points: FloatArray, active: IntArray) -> FloatArray:

@@ -17,12 +17,15 @@ from energy_repset.kernels.projection import Hull
 
 _SWAPS_TRIED = 6  # the ranking of swaps ignores the floors, so the first few are scored in full
 _SHAKEN = 2  # members replaced at random on a restart; one would just be swapped back
+# Many members among far more points are sought in a series of pools, at a fraction of the cost.
+_FEW_MEMBERS, _POOL_PER_MEMBER, _STEPS_PER_POOL = 48, 10, 15
 
 
 @dataclass(frozen=True, eq=False)
 class _Subset:
     members: IntArray
-    inverse: FloatArray  # of the members' Gram matrix
+    gram: FloatArray  # members x N
+    inverse: FloatArray  # of its members x members part
     error: float
 
 
@@ -46,6 +49,7 @@ class Matcher:
     ) -> None:
         self.points, self.floor, self.ridge = points, floor, ridge
         self.exposure = np.zeros((len(points), 0)) if exposure is None else exposure
+        self._worst_exposure = self.exposure.max(axis=0)
         self._norms = squared_norms(points) + ridge
         self._row = lru_cache(maxsize=max(2**24 // len(points), 1))(self._gram_row)
 
@@ -63,16 +67,15 @@ class Matcher:
         """
         if k == len(self.points):
             return np.arange(k)
-        best = self._subset(kept if len(kept) else np.array([first_min(self._norms)]))
-        while len(best.members) < k:
-            best = self._add(best)
-        current = best
-        for _ in progress(range(steps if len(kept) < k else 0), "Matching"):
-            swapped = self._swap(current, len(kept))
-            if swapped.error < best.error * (1 - TIE):
-                best = swapped
-            current = self._shake(best, len(kept), rng) if swapped is current else swapped
-        return np.sort(best.members)
+        members = kept if len(kept) else np.array([first_min(self._norms)])
+        if k <= _FEW_MEMBERS or len(self.points) <= 2 * _POOL_PER_MEMBER * k:
+            return np.sort(self._improve(members, k, len(kept), steps, rng))
+        for done in progress(range(0, steps or 1, _STEPS_PER_POOL), "Matching"):
+            pool = self._pool(members, _POOL_PER_MEMBER * k, rng)
+            part = Matcher(self.points[pool], self.floor[pool], self.ridge, self.exposure[pool])
+            start, effort = np.searchsorted(pool, members), min(steps - done, _STEPS_PER_POOL)
+            members = pool[part._improve(start, k, len(kept), effort, rng)]
+        return np.sort(members)
 
     def weights(self, members: IntArray) -> FloatArray:
         """The exact best weights of a subset."""
@@ -88,17 +91,42 @@ class Matcher:
         gap = weights @ self.points[members]
         return float(gap @ gap + self.ridge * weights @ weights + self._exposed(members))
 
+    def _pool(self, members: IntArray, size: int, rng: np.random.Generator) -> IntArray:
+        """The members, the best against each risk, those most opposed to the gap, and others."""
+        gap = self.weights(members) @ self.points[members]
+        opposed = np.argsort(self.points @ gap / np.sqrt(self._norms), kind="stable")[: size // 2]
+        others = rng.choice(len(self.points), size // 2, replace=False)
+        return np.unique(np.r_[members, self.exposure.argmin(axis=0), opposed, others])
+
+    def _improve(
+        self, members: IntArray, k: int, fixed: int, steps: int, rng: np.random.Generator
+    ) -> IntArray:
+        """The best subset reached from `members`, of which the first `fixed` stay in place."""
+        best = self._subset(members)
+        while len(best.members) < k:
+            best = self._add(best)
+        current = best
+        for _ in progress(range(steps if fixed < k else 0), "Matching"):
+            swapped = self._swap(current, fixed)
+            if swapped.error < best.error * (1 - TIE):
+                best = swapped
+            current = self._shake(best, fixed, rng) if swapped is current else swapped
+        return best.members
+
     def _exposed(self, members: IntArray) -> float:
         return float(self.exposure[members].min(axis=0).sum())
 
     def _exposed_by_swap(self, members: IntArray) -> FloatArray:
         """Members x N: the exposure if that member leaves and that point enters."""
-        held = np.vstack([self.exposure[members], np.full_like(self.exposure[0], np.inf)])
+        held = np.vstack([self.exposure[members], self._worst_exposure])
         least, second = np.sort(held, axis=0)[:2]
-        kept = np.minimum(self.exposure, least)
-        lost = np.minimum(self.exposure, second) - kept
-        covers = (held.argmin(axis=0) == np.arange(len(members))[:, None]).astype(lost.dtype)
-        exposed: FloatArray = covers @ lost.T + kept @ np.ones_like(least)
+        covers = (held.argmin(axis=0) == np.arange(len(members))[:, None]).astype(float)
+        exposed: FloatArray = np.empty((len(members), len(self.points)))
+        exposed[:] = (least.sum() + covers @ (second - least))[:, None]
+        helpful = np.flatnonzero((self.exposure < second).any(axis=1))
+        offered = np.minimum(self.exposure[helpful], second)
+        kept = np.minimum(offered, least)
+        exposed[:, helpful] = covers @ (offered - kept).T + kept.sum(axis=1)
         return exposed
 
     def _gram_row(self, point: int) -> FloatArray:
@@ -106,57 +134,69 @@ class Matcher:
         row[point] += self.ridge
         return row
 
-    def _gram(self, members: IntArray) -> FloatArray:
-        return np.array([self._row(point) for point in members.tolist()])
-
     def _subset(self, members: IntArray) -> _Subset:
-        """Each weight below its floor adds what it would cost to raise that one alone."""
-        inverse = np.linalg.inv(self._gram(members)[:, members])
-        raw = inverse.sum(axis=1)
+        from scipy.linalg import cholesky, lapack
+
+        gram = np.array([self._row(point) for point in members.tolist()])
+        root, _ = lapack.dtrtri(cholesky(gram.take(members, axis=1), check_finite=False))
+        inverse = root @ root.T
+        error = self._rough_error(members, inverse.sum(axis=1), inverse.diagonal())
+        return _Subset(members, gram, inverse, error)
+
+    def _rough_error(self, members: IntArray, raw: FloatArray, diagonal: FloatArray) -> float:
+        """The objective, from the row sums and the diagonal of the inverse.
+
+        Each weight below its floor adds what it would cost to raise that one alone.
+        """
         weights = raw / raw.sum()
         lack = np.maximum(self.floor[members] - weights, 0)
-        variance = np.maximum(inverse.diagonal() - raw * weights, TIE * inverse.diagonal())
-        error = 1 / raw.sum() + (lack**2 / variance).sum() + self._exposed(members)
-        return _Subset(members, inverse, error)
+        variance = np.maximum(diagonal - raw * weights, TIE * diagonal)
+        return float(1 / raw.sum() + (lack**2 / variance).sum() + self._exposed(members))
 
-    def _newcomers(self, subset: _Subset) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """Each point's regression on the members, what that leaves, and its raw weight if added."""
-        gram = self._gram(subset.members)
+    def _newcomers(self, subset: _Subset) -> tuple[IntArray, FloatArray, FloatArray, FloatArray]:
+        """Other points, their regression on the members, what it leaves, and their raw weights."""
+        outside = np.delete(np.arange(len(self.points)), subset.members)
+        gram = subset.gram.take(outside, axis=1)
         slopes = subset.inverse @ gram
-        schur_complement = np.maximum(self._norms - np.einsum("ij,ij->j", gram, slopes), self.ridge)
-        return slopes, schur_complement, (1 - slopes.sum(axis=0)) / schur_complement
+        explained = np.einsum("ij,ij->j", gram, slopes)
+        schur_complement = np.maximum(self._norms[outside] - explained, self.ridge)
+        return outside, slopes, schur_complement, (1 - slopes.sum(axis=0)) / schur_complement
 
     def _add(self, subset: _Subset) -> _Subset:
-        _, schur_complement, raw = self._newcomers(subset)
-        gain = raw * np.abs(raw) * schur_complement
-        gain[subset.members] = -np.inf
-        return self._subset(np.append(subset.members, first_max(gain)))
+        outside, _, schur_complement, raw = self._newcomers(subset)
+        entrant = outside[first_max(raw * np.abs(raw) * schur_complement)]
+        return self._subset(np.append(subset.members, entrant))
 
     def _swap(self, subset: _Subset, fixed: int) -> _Subset:
         """The best of the most promising swaps, or `subset` itself if none gains."""
-        slopes, schur_complement, raw = self._newcomers(subset)
-        before, slopes = subset.inverse.sum(axis=1), slopes[fixed:]
+        outside, slopes, schur_complement, raw = self._newcomers(subset)
+        before, diagonal = subset.inverse.sum(axis=1), subset.inverse.diagonal()
+        # Members x outside: the inverse's row sums and diagonal once that point has entered.
         relative_slopes = slopes / schur_complement
-        leaving = before[fixed:, None] - slopes * raw
-        shift = leaving / (subset.inverse.diagonal()[fixed:, None] + slopes * relative_slopes)
+        sums, pivots = before[:, None] - slopes * raw, diagonal[:, None] + slopes * relative_slopes
+        shift = sums / pivots
         # The objective but for the floors, for each member that leaves and each point that enters.
-        merit = np.maximum(
-            before.sum() + raw**2 * schur_complement - leaving * shift, TIE / subset.error
-        )
-        bound = 1 / merit + self._exposed_by_swap(subset.members)[fixed:]
-        bound[raw + shift * relative_slopes <= 0] = bound[:, subset.members] = np.inf
-        best = subset
-        for _ in range(_SWAPS_TRIED):
-            out, entrant = divmod(first_min(bound.ravel()), len(self.points))
-            if bound[out, entrant] >= best.error * (1 - TIE):
+        merit = before.sum() + raw**2 * schur_complement - sums * shift
+        bound = 1 / np.maximum(merit, TIE / subset.error)
+        bound += self._exposed_by_swap(subset.members).take(outside, axis=1)
+        bound[:fixed] = np.inf
+        entering = raw + shift * relative_slopes
+        hopeful = np.flatnonzero((bound < subset.error * (1 - TIE)) & (entering > 0))
+        bounds, best, least = bound.ravel()[hopeful], None, subset.error
+        for _ in range(min(_SWAPS_TRIED, len(hopeful))):
+            if bounds[turn := first_min(bounds)] >= least * (1 - TIE):
                 break
-            bound[out, entrant] = np.inf
+            bounds[turn] = np.inf
+            out, entrant = swap = divmod(hopeful[turn], len(outside))
+            column = subset.inverse[out] + slopes[:, entrant] * relative_slopes[swap]
             members = subset.members.copy()
-            members[fixed + out] = entrant
-            trial = self._subset(members)
-            if trial.error < best.error * (1 - TIE):
-                best = trial
-        return best
+            own_sums = sums[:, entrant] - column * shift[swap]
+            own_diagonal = pivots[:, entrant] - column**2 / pivots[swap]
+            members[out], own_sums[out] = outside[entrant], entering[swap]
+            own_diagonal[out] = diagonal[out] / (schur_complement[entrant] * pivots[swap])
+            if (error := self._rough_error(members, own_sums, own_diagonal)) < least * (1 - TIE):
+                best, least = members, error
+        return subset if best is None else self._subset(best)
 
     def _shake(self, subset: _Subset, fixed: int, rng: np.random.Generator) -> _Subset:
         members = subset.members.copy()

@@ -1,8 +1,7 @@
 """The cheapest way to share many items among a few representatives of given weights."""
 
-from itertools import pairwise
-
 import numpy as np
+from scipy import sparse
 
 from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
 from energy_repset.kernels.progress import progress
@@ -46,47 +45,50 @@ def _balance(
     excess = flow.sum(axis=1) - demand
     # The least added cost of a move from one column to another, and the item that has it.
     extra, mover = np.empty((k, k)), np.empty((k, k), dtype=np.intp)
-    path = list(range(k))
+    changed = set(range(k))
     while excess.max() > _DUST and excess.min() < -_DUST:
-        for column in path:
-            extra[column], mover[column] = _cheapest_moves(cost, flow[column] > 0, column)
-        path = _shortest_path(extra, excess, prices)
-        moves = [(a, b, mover[a, b]) for a, b in pairwise(path)]
-        amount = min(excess[path[0]], -excess[path[-1]], *(flow[a, i] for a, _, i in moves))
-        for a, b, item in moves:
-            moved = amount if flow[a, item] - amount > _DUST * supply[item] else flow[a, item]
-            flow[a, item] -= moved
-            flow[b, item] += moved
-        excess[path[0]] -= amount
-        excess[path[-1]] += amount
+        while changed:
+            column = changed.pop()
+            extra[column], mover[column] = _cheapest_moves(cost, flow[column], column)
+        distances, before = _shortest_paths(extra + prices[:, None] - prices, excess > _DUST)
+        prices += distances  # under which every move on those paths is free
+        for short in np.flatnonzero(excess < -_DUST).tolist():
+            moves, source = [], short
+            while (previous := before[source]) >= 0:
+                moves.append((previous, source, mover[previous, source]))
+                source = previous
+            amount = min(excess[source], -excess[short], *(flow[a, i] for a, _, i in moves))
+            if amount <= 0:  # an earlier path has used up a part of this one
+                continue
+            for a, b, item in reversed(moves):
+                moved = amount if flow[a, item] - amount > _DUST * supply[item] else flow[a, item]
+                flow[a, item] -= moved
+                flow[b, item] += moved
+                changed |= {a, b}
+            excess[source] -= amount
+            excess[short] += amount
     return flow
 
 
-def _cheapest_moves(
-    cost: FloatArray, is_member: BoolArray, column: int
-) -> tuple[FloatArray, IntArray]:
+def _cheapest_moves(cost: FloatArray, held: FloatArray, column: int) -> tuple[FloatArray, IntArray]:
     """For each other column, the least added cost of moving a member there, and that member."""
-    members = np.flatnonzero(is_member)
+    members = np.flatnonzero(held > 0)
     if not len(members):
         return np.full(cost.shape[1], np.inf), np.zeros(cost.shape[1], dtype=np.intp)
     added = cost[members] - cost[members, column, None]
     return added.min(axis=0), members[added.argmin(axis=0)]
 
 
-def _shortest_path(extra: FloatArray, excess: FloatArray, prices: FloatArray) -> list[int]:
-    """Dijkstra from the fullest column to the nearest short one. Revises `prices`."""
-    column = source = int(excess.argmax())
-    waiting = np.full(len(excess), np.inf)
-    settled, before = waiting.copy(), np.full(len(excess), source)
-    waiting[source] = 0
-    while excess[column] >= -_DUST:
-        settled[column], waiting[column] = waiting[column], np.inf
-        offered = settled[column] + prices[column] + extra[column] - prices
-        closer = (offered < waiting) & (settled == np.inf)
-        waiting[closer], before[closer] = offered[closer], column
-        column = int(waiting.argmin())
-    prices += np.minimum(settled - waiting[column], 0)
-    path = [column]
-    while path[-1] != source:
-        path.append(int(before[path[-1]]))
-    return path[::-1]
+def _shortest_paths(lengths: FloatArray, is_source: BoolArray) -> tuple[FloatArray, list[int]]:
+    """Each node's distance from the nearest source, and the node before it (negative if none)."""
+    from scipy.sparse.csgraph import dijkstra
+
+    nodes = np.arange(len(lengths) + 1, dtype=np.int32)
+    edges = lengths.clip(min=0).ravel(), np.tile(nodes[:-1], len(lengths)), nodes * len(lengths)
+    distances, before, _ = dijkstra(
+        sparse.csr_array(edges, lengths.shape),  # in this form a zero is an edge too
+        indices=np.flatnonzero(is_source),
+        return_predecessors=True,
+        min_only=True,
+    )
+    return distances, before.tolist()

@@ -8,10 +8,11 @@ from energy_repset.kernels.progress import progress
 from energy_repset.kernels.transport import transport
 from energy_repset.planning import tuning
 
-_ROUNDS = 100
 _LONGEST_CYCLE = 1000  # items; slower cycles count no more than this one, or ADMM would crawl
-_RHO = 10.0  # ADMM's penalty
+_ROUNDS, _RHO = 100, 10.0  # ADMM's effort and penalty
+_LARGE_ROUNDS, _LARGE_RHO = 40, 50.0  # many members over long cycles converge sooner with these
 _RELAXATION = 1.6  # ADMM's over-relaxation, which is usually best between 1.5 and 1.8
+_FEW_MEMBERS = 48  # more span no further directions that matter
 _DUST = 1e-9
 
 
@@ -38,24 +39,39 @@ def fit_seasonal_assignment(
     size = np.square(target).sum() / n or 1.0
     corners = points[members] - weights @ points[members]
     strength, axes = np.linalg.eigh(corners @ corners.T / size)
+    strength, axes = strength[-_FEW_MEMBERS:, None], axes[:, -_FEW_MEMBERS:]  # the rest are free
     frequency = np.maximum(np.fft.rfftfreq(n), 1 / _LONGEST_CYCLE)
-    emphasis = 1 + tuning.MEMORY / np.square(2 * np.sin(np.pi * frequency))[:, None]
-    pull = emphasis * np.fft.rfft(target @ (corners.T @ axes) / size, axis=0)
-    divisor = emphasis * strength + _RHO
+    emphasis = 1 + tuning.MEMORY / np.square(2 * np.sin(np.pi * frequency))
+    pull = emphasis * np.fft.rfft(axes.T @ corners @ target.T / size)
+    stiffness = emphasis * strength
 
+    is_large = len(members) > _FEW_MEMBERS and n > _LONGEST_CYCLE
+    rounds, rho = (_LARGE_ROUNDS, _LARGE_RHO) if is_large else (_ROUNDS, _RHO)
     flow, dual = np.outer(mass, weights), np.zeros((n, len(members)))
-    for _ in progress(range(_ROUNDS), "Assigning"):
-        spectrum = (pull + _RHO * np.fft.rfft((flow - dual) @ axes, axis=0)) / divisor
-        spectrum[0] = n * weights @ axes
-        ideal = np.fft.irfft(spectrum, n, axis=0) @ axes.T
-        wanted = dual + _RELAXATION * ideal + (1 - _RELAXATION) * flow
-        flow = _onto_simplex(wanted, mass)
+    for _ in progress(range(rounds), "Assigning"):
+        ideal = flow - dual
+        spectrum = (pull - stiffness * np.fft.rfft(axes.T @ ideal.T)) / (stiffness + rho)
+        spectrum[:, 0] = 0
+        ideal += weights - ideal.mean(axis=0)
+        ideal += np.fft.irfft(spectrum, n).T @ axes.T
+        dual += _RELAXATION * ideal
+        dual += (1 - _RELAXATION) * flow
+        flow = _onto_simplex(dual, mass)
         flow[members] = np.diag(mass[members])
-        dual = wanted - flow
+        dual -= flow
 
     others = np.delete(np.arange(n), members)
     totals = np.maximum(n * weights - mass[members], 0)
-    flow[others] = _settle(flow[others], mass[others], totals, points[others], points[members])
+    # Make the column sums exact: trim the full columns and move what is freed the least way.
+    flow[others] *= np.minimum(totals / np.maximum(flow[others].sum(axis=0), _DUST), 1)
+    freed, lack = mass - flow.sum(axis=1), totals - flow[others].sum(axis=0)
+    rows, short = np.flatnonzero(freed > _DUST * mass), np.flatnonzero(lack > _DUST)
+    if len(rows) and len(short):
+        moves = lack[short] / lack[short].sum()  # will do for the little that a large job frees
+        if not is_large:
+            cost = squared_distances(points[rows], points[members[short]])
+            moves = transport(cost, freed[rows], lack[short])
+        flow[np.ix_(rows, short)] += freed[rows, None] * moves
     shares: FloatArray = flow / flow.sum(axis=1, keepdims=True)
     return shares
 
@@ -70,9 +86,8 @@ def without_dust(shares: FloatArray, members: IntArray) -> FloatArray:
         np.interp((np.arange(count) + 0.5) / max(count, 1) * column[-1], column, rows)
         for count, column in zip(counts, running.T, strict=True)
     ]
-    turns = np.repeat(np.arange(len(members)), counts)[
-        np.argsort(np.concatenate(due), kind="stable")
-    ]
+    order = np.argsort(np.concatenate(due), kind="stable")
+    turns = np.repeat(np.arange(len(members)), counts)[order]
     whole = np.zeros_like(shares)
     np.add.at(whole, (np.repeat(others, tuning.QUANTA), turns), 1 / tuning.QUANTA)
     whole[members, np.arange(len(members))] = 1
@@ -81,23 +96,8 @@ def without_dust(shares: FloatArray, members: IntArray) -> FloatArray:
 
 def _onto_simplex(rows: FloatArray, sums: FloatArray) -> FloatArray:
     """The nearest non-negative rows with the given sums."""
-    width = rows.shape[1]
-    running_mean = np.tri(width)[:, ::-1] / np.arange(1, width + 1)[:, None]
-    cuts = running_mean @ np.sort(rows, axis=1).T - sums / np.arange(1, width + 1)[:, None]
-    nearest: FloatArray = np.maximum(rows - cuts.max(axis=0)[:, None], 0)
-    return nearest
-
-
-def _settle(
-    flow: FloatArray, mass: FloatArray, totals: FloatArray, points: FloatArray, corners: FloatArray
-) -> FloatArray:
-    """Make the column sums exact: trim the full columns and move what is freed the least way."""
-    flow *= np.minimum(totals / np.maximum(flow.sum(axis=0), _DUST), 1)
-    freed, lack = mass - flow.sum(axis=1), totals - flow.sum(axis=0)
-    rows, columns = np.flatnonzero(freed > _DUST * mass), np.flatnonzero(lack > _DUST)
-    if len(rows) and len(columns):
-        cost = squared_distances(points[rows], corners[columns])
-        flow[np.ix_(rows, columns)] += freed[rows, None] * transport(
-            cost, freed[rows], lack[columns]
-        )
-    return flow
+    excess = np.cumsum(np.sort(rows, axis=1)[:, ::-1], axis=1)
+    excess -= sums[:, None]
+    excess /= np.arange(1, rows.shape[1] + 1)
+    nearest: FloatArray = rows - excess.max(axis=1, keepdims=True)
+    return np.maximum(nearest, 0, out=nearest)

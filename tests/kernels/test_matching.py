@@ -3,6 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from energy_repset.kernels import matching
 from energy_repset.kernels.matching import Matcher
 
 NONE = np.array([], dtype=int)
@@ -45,3 +46,27 @@ def test_kept_points_stay_and_k_is_exact(k):
     members = matcher.search(k, np.array([4, 9]), 30, rng)
     assert len(set(members)) == k
     assert {4, 9} <= set(members)
+
+
+@pytest.mark.parametrize("risks", [0, 5])
+def test_a_swap_is_the_best_of_those_tried_by_a_fresh_inverse(risks, monkeypatch):
+    monkeypatch.setattr(matching, "_SWAPS_TRIED", 100)
+    matcher, _ = make(1, n=14, risks=risks)
+    start = matcher._subset(np.arange(4))
+    swaps = [
+        np.where(start.members == out, new, start.members)
+        for out in range(4)
+        for new in range(4, 14)
+    ]
+    best = min(matcher._subset(members).error for members in swaps)
+    assert matcher._swap(start, 0).error == pytest.approx(best)
+
+
+@pytest.mark.parametrize("steps", [0, 150])
+def test_pools_come_near_the_whole_search_and_hold_what_is_kept(steps, monkeypatch):
+    matcher, rng = make(0, n=400, risks=3)
+    whole = matcher.search(8, np.array([7, 300]), steps, rng)
+    monkeypatch.setattr(matching, "_FEW_MEMBERS", 4)
+    pooled = matcher.search(8, np.array([7, 300]), steps, rng)
+    assert len({7, 300, *pooled}) == 8
+    assert error(matcher, pooled) < 1.5 * error(matcher, whole)

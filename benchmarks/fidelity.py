@@ -1,25 +1,23 @@
-"""Input error against tsam's best setting, and the time of a search by score.
+"""Our input error over that of tsam's best setting for each case, at k=8 and k=24.
 
 Both sides are judged by tsam's own measures, recomputed here from their reconstructions: the root
 mean square, over all columns scaled to [0, 1], of the error in time and in the duration curve.
-Only the first job has a target for time. Before its first row, each system and k runs all of
-tsam's settings, which takes minutes.
+Running all of tsam's settings takes minutes.
 """
 
-import functools
 import itertools
 import warnings
 from dataclasses import replace
-from pathlib import Path
 
+import inputs
 import numpy as np
 import pandas as pd
 import tsam
-from harness import Case, main
+from harness import Targets, parser, print_table
 
 import energy_repset as rep
 
-SYSTEMS = ["genx_new_england", "europe_2017_wide", "oahu_2006_2019"]
+KS = (8, 24)
 RANGE = rep.DirectProfileFeatureEngineer(scale="range")
 METHODS = ["hierarchical", "contiguous", "averaging", "kmeans", "kmaxoids", "kmedoids"]
 REPRESENTATIONS = {
@@ -52,52 +50,48 @@ def tsam_settings(df, k):
             yield f"{method}, {name}" + ", rescaled" * rescale, setting.apply(df).reconstructed
 
 
-@functools.cache
-def tsam_errors(path, k):
-    df = pd.read_parquet(path)
+def tsam_errors(df, k):
     with warnings.catch_warnings(action="ignore"):
-        errors = {name: measure(df, told) for name, told in tsam_settings(df, k)}
-    return pd.DataFrame(errors).T
+        return pd.DataFrame({name: measure(df, told) for name, told in tsam_settings(df, k)})
 
 
-def accuracy_case(job, path, workflow, error, setting=None, share=1):
-    """Our error against `share` of that of tsam's best setting, or of a given one."""
-    df, k = pd.read_parquet(path), workflow.search_algorithm.k
+def ratios(df, k):
+    """For each row of the table, our error over tsam's, and the most that is acceptable."""
 
-    def quality(result, _):
-        ours, peer = measure(df, result.reconstruct())[error], tsam_errors(path, k)[error]
-        rival = setting or peer.idxmin()
-        words = f"{ours:.5f} against {peer[rival]:.5f} ({rival}): {ours / peer[rival]:.4f}"
-        return ours <= share * peer[rival], words
+    def ours(error, search, *models):
+        result = rep.Workflow(RANGE, search, models or None).run(df)
+        return measure(df, result.reconstruct())[error]
 
-    return Case(f"{job}, {path.stem}, k={k}", lambda: workflow.run(df), quality=quality)
-
-
-def cases(data: Path):
-    df = pd.read_parquet(data / "systems" / "genx_new_england.parquet")
-    search = rep.CombinatorialSearch(4, rep.ObjectiveSet(["wasserstein", "correlation"]))
-    yield Case(
-        "4 of 12 months by Wasserstein and correlation, against tsam's 12 days",
-        lambda: rep.Workflow(RANGE, search).run(rep.ProblemContext(df, "month")),
-        lambda: tsam.aggregate(df, 12),
-        target=3,
-        quality=lambda ours, _: (ours.diagnostics["candidates"] == 495, "all 495 subsets"),
+    theirs = tsam_errors(df, k)
+    best, medoids = theirs.min(axis=1), theirs["hierarchical, medoid"]
+    means, curves = (
+        rep.KMeansSearch(k, representative="mean", n_init=50),
+        rep.DurationCurveSearch(k),
     )
-    for system, k in itertools.product(SYSTEMS, [8, 24]):
-        path = data / "systems" / f"{system}.parquet"
-        means = rep.KMeansSearch(k, representative="mean", n_init=50)
-        curves = rep.DurationCurveSearch(k)
-        blend = rep.BlendedRepresentationModel("convex")
-        whole = rep.RoundedRepresentationModel()  # split days would blur the reconstructed curve
-        series = rep.DistributionRepresentationModel("series", keep_extremes=False)
-        yield accuracy_case("RMSE of means", path, rep.Workflow(RANGE, means), "rmse")
-        yield accuracy_case("RMSE of blends", path, rep.Workflow(RANGE, means, blend), "rmse")
-        synthetic, real = rep.Workflow(RANGE, curves, (whole, series)), rep.Workflow(RANGE, curves)
-        yield accuracy_case("Duration RMSE", path, synthetic, "duration")
-        yield accuracy_case(
-            "Duration RMSE of real days", path, real, "duration", "hierarchical, medoid", 0.5
+    blend = rep.BlendedRepresentationModel("convex")
+    whole = rep.RoundedRepresentationModel()  # split days would blur the reconstructed curve
+    series = rep.DistributionRepresentationModel("series", keep_extremes=False)
+    yield ("Reconstruction", "k-means' means"), ours("rmse", means) / best["rmse"], 1
+    yield ("Reconstruction", "Convex blends of them"), ours("rmse", means, blend) / best["rmse"], 1
+    row = "Duration curve", "Duration-curve search and distribution"
+    yield row, ours("duration", curves, whole, series) / best["duration"], 1
+    row = "Duration curve, against tsam's unrescaled medoids", "Real days"
+    yield row, ours("duration", curves) / medoids["duration"], 0.5
+
+
+def main():
+    systems, cells = inputs.systems(parser().parse_args().data), {}
+    with Targets() as targets:
+        for (title, df), k in itertools.product(systems.items(), KS):
+            for row, ratio, most in ratios(df, k):
+                targets.expect(ratio <= most, f"{row[1]}, {title}, k={k}: {ratio:.4f}")
+                digits = 3 if ratio > 0.98 else 2
+                cells.setdefault(row, {}).setdefault(title, []).append(f"{ratio:.{digits}f}")
+        print_table(
+            {"Error": error, "Ours": ours} | {title: ", ".join(x) for title, x in row.items()}
+            for (error, ours), row in cells.items()
         )
 
 
 if __name__ == "__main__":
-    main(cases)
+    main()

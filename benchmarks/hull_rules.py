@@ -1,15 +1,13 @@
 """How well our conic and bounded hulls cover the days, against those of TulipaClustering's rules.
 
-    python benchmarks/hull_rules.py [SYSTEM.parquet ...]
-
-Without files it takes the bundled year. The rules are those of TulipaClustering 0.5.3 under the
-Euclidean distance, here with exact projections so that only the choice of days differs.
+The rules are those of TulipaClustering 0.5.3 under the Euclidean distance, here with exact
+projections so that only the choice of days differs. The table has their error over ours.
 """
 
-import sys
-
+import inputs
 import numpy as np
 import pandas as pd
+from harness import parser, print_table
 
 import energy_repset as rep
 from energy_repset.kernels.projection import Hull, grow_hull
@@ -40,15 +38,20 @@ def ratios(frame):
             yield {"hull": kind, "sum": a.sum() / b.sum(), "worst day": a.max() / b.max()}
 
 
-def main():
-    frames = [pd.read_parquet(path) for path in sys.argv[1:]] or [rep.datasets.load_example()]
-    logs = np.log(pd.DataFrame(row for frame in frames for row in ratios(frame)).set_index("hull"))
-    table = {
-        "geometric mean": np.exp(logs.groupby("hull").mean()).round(2),
-        "ours better": (logs > 1e-9).groupby("hull").sum(),
-        "theirs better": (logs < -1e-9).groupby("hull").sum(),
+def summary(kind, logs):
+    better, worse = (logs["sum"] > 1e-9).sum(), (logs["sum"] < -1e-9).sum()
+    return {
+        "`hull_type`": f'`"{kind}"`',
+        "`projection_error`": f"{np.exp(logs['sum'].mean()):.2f}",
+        "Worst day's error": f"{np.exp(logs['worst day'].mean()):.2f}",
+        f"Ours better, worse, of {len(logs)}": f"{better}, {worse}",
     }
-    print(pd.concat(table, axis=1).to_string())
+
+
+def main():
+    frames = inputs.all_systems(parser().parse_args().data)
+    logs = np.log(pd.DataFrame(row for frame in frames for row in ratios(frame)).set_index("hull"))
+    print_table(summary(*group) for group in logs.groupby("hull"))
 
 
 if __name__ == "__main__":

@@ -1,28 +1,18 @@
 """How well the default groups of meters hold, and how well their rules predict them.
 
-    python benchmarks/meters.py [FILE ...] [--labels CSV COLUMN] [--study]
-    python benchmarks/meters.py --million
-
-For k = 2, 4, 6 and 8 it gives the adjusted Rand index between the groups from odd and from even
-weeks, the rules' cross-validated macro-F1, and the groups' sizes. Without a file it runs on
-synthetic homes. `--labels` names a table of known kinds, indexed by meter, for the purity.
-`--million` gives the time and peak memory of the defaults on a million synthetic meters.
+Agreement is the adjusted Rand index between the groups from odd and from even weeks, and F1 is the
+rules' cross-validated macro-F1. Both are means over k = 2, 4, 6 and 8. In brackets is the recipe of
+the load-profile study: median profiles, compared and explained slot by slot.
 """
 
-import argparse
-import resource
-import time
 import warnings
 
-import numpy as np
+import inputs
 import pandas as pd
+from harness import parser, print_table
 from sklearn.metrics import adjusted_rand_score
 
 import energy_repset as rep
-from energy_repset.core.profiling import Profiling
-from energy_repset.meters.fleet import assemble
-from energy_repset.meters.options import ProfileOptions
-from energy_repset.meters.typical_days import Summariser
 
 KS = (2, 4, 6, 8)
 STUDY = (
@@ -31,19 +21,8 @@ STUDY = (
 )
 
 
-def synthetic_homes(n_meters=400, n_days=56):
-    """Half-hourly homes that mix six uses, each of which runs on some days and at uneven times."""
-    rng, hours = np.random.default_rng(0), np.arange(48) / 2
-    values = rng.gamma(2, 0.05, (n_meters, n_days, 48))
-    for hour, width in ((1, 2), (7, 1), (12, 3), (15, 1), (19, 2), (23, 1)):
-        size = rng.gamma(0.5, 1, (n_meters, 1, 1)) * (rng.random((n_meters, n_days, 1)) < 0.6)
-        gaps = (hours - rng.normal(hour, 1, (n_meters, n_days, 1)) + 12) % 24 - 12
-        values += size * np.exp(-np.square(gaps / width))
-    stamps = pd.date_range("2024-01-01", periods=n_days * 48, freq="30min")
-    return pd.DataFrame(values.reshape(n_meters, -1).T, stamps).add_prefix("home ")
-
-
-def measure(readings, labels, profiling, options):
+def measure(readings, profiling, options):
+    """For each k, the agreement, the F1, and each meter's group."""
     odd = (readings.index - readings.index[0]).days // 7 % 2 == 1
     meters, *halves = (
         rep.meter_profiles(x, **profiling) for x in (readings, readings[odd], readings[~odd])
@@ -54,63 +33,44 @@ def measure(readings, labels, profiling, options):
         )
         both = one.index.intersection(other.index)
         result = rep.select(meters, k, **options)
-        rules = result.explanation.rules
-        row = {
-            "k": k,
-            "odd and even weeks": adjusted_rand_score(one[both].map(str), other[both].map(str)),
-            "cv F1": result.explanation.cv_f1,
-            "rules": len(rules),
-            "conditions": max(len(rule.conditions) for rule in rules),
+        yield {
+            "agreement": adjusted_rand_score(one[both].map(str), other[both].map(str)),
+            "f1": result.explanation.cv_f1,
+            "groups": result.labels,
         }
-        if labels is not None:
-            counts = pd.crosstab(result.labels, labels.reindex(meters.items))
-            row["purity"] = counts.max(axis=1).sum() / counts.sum().sum()
-        yield row | {"sizes": " ".join(map(str, result.labels.value_counts()))}
 
 
-def million():
-    """A week of quarter hours, summarised a block at a time as Dask's workers would."""
+def row(title, readings):
+    ours, study = (pd.DataFrame(measure(readings, *recipe), KS) for recipe in (({}, {}), STUDY))
+    few, many = (ours["groups"][k].value_counts() for k in (2, 8))
+    return {
+        "Meters": f"{few.sum()} {title}",
+        "Agreement": f"{ours['agreement'].mean():.2f} ({study['agreement'].mean():.2f})",
+        "At k = 2, 8": f"{ours['agreement'][2]:.2f}, {ours['agreement'][8]:.2f}",
+        "F1": f"{ours['f1'].mean():.2f} ({study['f1'].mean():.2f})",
+        "Sizes at k = 2": ", ".join(map(str, few)),
+        "Sizes at k = 8": f"{many.max()} down to {many.min()}",
+    }
 
-    def report(step):
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-        print(f"{step}: {time.process_time():.0f} s of CPU so far, peak {peak:.2f} GB", flush=True)
 
-    options = ProfileOptions(7, "trimmed_mean", "share", (), False, "kWh", None, ())
-    homes, rng, blocks = synthetic_homes(2000, 7), np.random.default_rng(0), []
-    stamps = pd.date_range("2024-01-01", periods=7 * 96, freq="15min")
-    for positions in np.arange(1_000_000).reshape(-1, 2000):
-        values = homes.to_numpy().repeat(2, axis=0) * np.tile(
-            rng.uniform(0.5, 1.5, (96, 2000)), (7, 1)
-        )
-        blocks += Summariser(options, keeps_power=False)(
-            pd.DataFrame(values, stamps, positions), positions
-        )
-    meters = assemble(blocks, options, blocks[0].grid, Profiling(**vars(options)))
-    report(f"{len(meters):,} profiles")
-    result = rep.select(meters, 8)
-    report("select, with rules and names")
-    rep.describe_groups(result), rep.stability(result)
-    report("describe_groups and stability")
+def heating_purity(data, readings):
+    """Of the Swiss homes with either common heating, the share whose group mostly has theirs."""
+    heating = pd.read_csv(data / "meters" / "swiss_537_labels.csv", index_col=0)["heating_type"]
+    groups = rep.select(rep.meter_profiles(readings), 2, explainer=False).labels
+    counts = pd.crosstab(groups, heating.reindex(groups.index))[["heat pump", "electric heating"]]
+    return counts.max(axis=1).sum() / counts.sum().sum()
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("files", nargs="*")
-    parser.add_argument("--labels", nargs=2, metavar=("CSV", "COLUMN"))
-    parser.add_argument("--study", action="store_true", help="median profiles, single slots")
-    parser.add_argument("--million", action="store_true")
-    args = parser.parse_args()
-    if args.million:
-        million()
-        return
+    options = parser()
+    options.add_argument("--file", help="your own readings")
+    args = options.parse_args()
     warnings.simplefilter("ignore", rep.RepSetWarning)
-    labels = pd.read_csv(args.labels[0], index_col=0)[args.labels[1]] if args.labels else None
-    for file in args.files or [None]:
-        readings = rep.read_timeseries(file) if file else synthetic_homes()
-        table = pd.DataFrame(measure(readings, labels, *(STUDY if args.study else ({}, {}))))
-        table = table.set_index("k")
-        print(f"{file or 'Synthetic homes'}\n{table.round(3).to_string()}")
-        print(f"Mean agreement {table.iloc[:, 0].mean():.3f}, F1 {table['cv F1'].mean():.3f}\n")
+    fleets = {"meters": rep.read_timeseries(args.file)} if args.file else inputs.fleets(args.data)
+    print_table(row(*fleet) for fleet in fleets.items())
+    if "Swiss homes" in fleets:
+        purity = heating_purity(args.data, fleets["Swiss homes"])
+        print(f"Two groups tell the heating of {purity:.0%} of the Swiss homes that gave it.")
 
 
 if __name__ == "__main__":

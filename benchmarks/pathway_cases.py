@@ -1,9 +1,13 @@
 """One-node PyPSA networks with investment periods or scenarios, at the `clean` costs."""
 
+import inputs
 import pandas as pd
 import pypsa
+import synthetic
 from planning_model import BATTERY_EFFICIENCY, SCENARIOS
 from regret_cases import one_node
+
+import energy_repset as rep
 
 COSTS = SCENARIOS["clean"]
 HOURS, MEAN_LOAD = 3, 100
@@ -45,11 +49,18 @@ def weather_years(systems):
     return network
 
 
-def named_cases(folder):
-    new_england = coarse(pd.read_parquet(folder / "genx_new_england.parquet"))
-    oahu = coarse(pd.read_parquet(folder / "oahu_2006_2019.parquet").loc["2017":], False)
-    years = {year: oahu.loc[year] for year in ("2017", "2018", "2019")}
-    return {"new_england": pathway(new_england), "oahu": weather_years(years)}
+def named_cases(data):
+    """A pathway on one year, and three years of weather as scenarios."""
+    if data:
+        titles = "New England", "Oahu"
+        year, decade = (inputs.read(data, inputs.SYSTEMS[title]) for title in titles)
+        three = decade.loc["2017":]
+    else:
+        titles = "Ouessant", "Synthetic"
+        year, three = rep.datasets.load_example(), synthetic.system(years=3)
+    three = coarse(three, keep_sites=False)
+    years = {str(label): part for label, part in three.groupby(three.index.year)}
+    return dict(zip(titles, [pathway(coarse(year)), weather_years(years)], strict=True))
 
 
 def _with_load(series):

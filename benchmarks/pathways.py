@@ -1,12 +1,8 @@
 """Networks with investment periods or scenarios: regret beside tsam's, and growth of the work.
 
-    python benchmarks/pathways.py regret DIR [--cache FILE]     DIR holds `systems/`
-    python benchmarks/pathways.py growth
-
-The optima take minutes; --cache keeps them in a JSON file for the next run.
+`regret` gives percent at k=24, and its optima take minutes. `growth` gives CPU seconds at k=12.
 """
 
-import argparse
 import json
 import logging
 import time
@@ -17,9 +13,9 @@ from pathlib import Path
 from resource import RUSAGE_SELF, getrusage
 
 import numpy as np
-import pandas as pd
 import pathway_cases as cases
 import tsam
+from harness import figure, parser, print_table
 
 import energy_repset as rep
 
@@ -68,34 +64,32 @@ def tsam_result(network, extremes):
     return rep.SlicedResult(slices, ("period",))
 
 
-def regret(folder, cache):
+def regret(data, cache):
     optima, rows = json.loads(cache.read_text()) if cache and cache.exists() else {}, {}
-    for name, network in cases.named_cases(folder / "systems").items():
-        if name not in optima:
-            optima[name] = solve(network.copy())
+    for title, network in cases.named_cases(data).items():
+        if title not in optima:
+            optima[title] = solve(network.copy())
             if cache:
                 cache.write_text(json.dumps(optima))
-        results = {"ours": rep.select(network, K), "ours, runs=0": rep.select(network, K, runs=0)}
+        results = {f"`select(network, {K})`": rep.select(network, K)}
         if network.has_periods:
-            results["ours, shared"] = rep.select(network, K, shared=True)
+            results["with `shared=True`"] = rep.select(network, K, shared=True)
         results |= {
-            "tsam": tsam_result(network, False),
-            "tsam, extremes": tsam_result(network, True),
+            "with `runs=0`": rep.select(network, K, runs=0),
+            "tsam's defaults": tsam_result(network, False),
+            "tsam with the days of highest net load": tsam_result(network, True),
         }
-        rows[name] = {
-            method: 100 * (true_cost(network, result) / optima[name] - 1)
-            for method, result in results.items()
-        }
-        print(name, rows[name], flush=True)
-    print(f"Regret in percent at k={K}\n{pd.DataFrame(rows).round(2)}")
+        for method, result in results.items():
+            excess = true_cost(network, result) / optima[title] - 1
+            rows.setdefault(method, {})[title] = figure(100 * excess)
+    print_table({"Regret (%)": method} | row for method, row in rows.items())
 
 
 def growth():
     """Each case in a process of its own, on the bundled year with plant of one vintage."""
     wanted = list(product(["periods", "scenarios"], [2, 20]))
     with get_context("fork").Pool(1, maxtasksperchild=1) as pool:
-        rows = pool.starmap(_measured, wanted, chunksize=1)
-    print(pd.DataFrame(rows, pd.MultiIndex.from_tuples(wanted)).round(1).to_string())
+        print_table(pool.starmap(_measured, wanted, chunksize=1))
 
 
 def _measured(axis, count):
@@ -108,29 +102,26 @@ def _measured(axis, count):
         network = cases.weather_years(years)
     periods = {"multi_investment_periods": network.has_periods}
     steps = {
-        "select, runs=0": lambda _: rep.select(network, K // 2, runs=0),
-        "select, runs=1": lambda _: rep.select(network, K // 2, runs=1),
-        "to_pypsa": lambda result: rep.export.to_pypsa(network, result),
-        "create_model": lambda reduced: reduced.optimize.create_model(**periods),
+        "`select`, `runs=0`": lambda _: rep.select(network, K // 2, runs=0),
+        "`runs=1`": lambda _: rep.select(network, K // 2, runs=1),
+        "`to_pypsa`": lambda result: rep.export.to_pypsa(network, result),
+        "`create_model`": lambda reduced: reduced.optimize.create_model(**periods),
     }
-    made, row, before = None, {}, getrusage(RUSAGE_SELF).ru_maxrss
+    made, row, before = None, {"CPU seconds": f"{count} {axis}"}, getrusage(RUSAGE_SELF).ru_maxrss
     for name, step in steps.items():
         start, made = time.process_time(), step(made)
-        row[name] = time.process_time() - start
-    return row | {"MB": (getrusage(RUSAGE_SELF).ru_maxrss - before) / 1024}
+        row[name] = f"{time.process_time() - start:.1f}"
+    return row | {"MB": f"{(getrusage(RUSAGE_SELF).ru_maxrss - before) / 1024:,.0f}"}
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("what", choices=["regret", "growth"])
-    parser.add_argument("folder", type=Path, nargs="?")
-    parser.add_argument("--cache", type=Path)
-    args = parser.parse_args()
+    options = parser()
+    options.add_argument("what", choices=["regret", "growth"])
+    options.add_argument("--cache", type=Path, help="a JSON file for the optima")
+    args = options.parse_args()
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore", FutureWarning)
-    regret(args.folder, args.cache) if args.what == "regret" else growth()
+    regret(args.data, args.cache) if args.what == "regret" else growth()
 
 
 if __name__ == "__main__":

@@ -1,15 +1,11 @@
 """Judge the chosen days by the cost of the plan they lead to, beside tsam's recipes.
 
-    python benchmarks/regret.py                  the bundled example
-    python benchmarks/regret.py --file FILE      whole days of hourly load*, wind* and solar*
-    python benchmarks/regret.py --data DIR       the development and the held-out cases
-
-DIR holds `systems/`. With --refine the planning model is in the loop. The optima and tsam's
-regrets take most of the time; --cache keeps them in a CSV file for the next run.
-Regrets are in percent, floored at 0.1, and averaged geometrically.
+By default on the bundled year, with --file on whole days of hourly load*, wind* and solar*, and
+with --data on the development and the held-out systems. Regrets are in percent, floored at 0.1,
+and averaged geometrically. Each single case goes to standard error.
 """
 
-import argparse
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -47,30 +43,40 @@ def mean(regrets):
     return np.exp(np.log(regrets.clip(lower=0.1)).mean())
 
 
-def report(title, table):
-    recipes, ours = table.drop(columns="ours"), mean(table["ours"])
-    groups = table.groupby(["scenario", "k"], sort=False).agg(mean)
-    groups.loc[("all", ""), :] = mean(table)
-    print(f"# {title}", table.round(2).to_string(), groups.round(2).to_string(), sep="\n\n")
-    print(f"\nours / best recipe: {ours / mean(recipes).min():.2f}")
-    print(f"ours / best in hindsight: {ours / mean(recipes.min(axis=1)):.2f}\n", flush=True)
+def summary(title, table, names):
+    """Ours, the best of tsam's recipes over all cases, and its defaults, by costs and k."""
+    best = table.drop(columns="ours").agg(mean).idxmin()
+    ks = ", ".join(map(str, table.index.unique("k")))
+    headings = {
+        "ours": f"Ours, k = {ks}",
+        best: f"tsam, {best.replace('_', ' ')}",
+        "default": "tsam, defaults",
+    }
+    groups = {
+        names[scenario]: [cases for _, cases in rows.groupby("k", sort=False)]
+        for scenario, rows in table.groupby("scenario", sort=False)
+    }
+    for name, parts in (groups | {f"All {len(table)} cases": [table]}).items():
+        means = pd.DataFrame(part.agg(mean) for part in parts)
+        cells = means.map(lambda regret: f"{regret:.{int(regret < 10)}f}").agg(", ".join)
+        yield {title: name} | {heading: cells[column] for column, heading in headings.items()}
 
 
 def main():
-    import regret_cases as cases  # here, so that other programs can load this file on its own
+    # Imported here, so that other programs can load `select` and `refine` from this file alone.
+    import regret_cases as cases
+    from harness import parser, print_table
 
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    source = parser.add_mutually_exclusive_group()
-    source.add_argument("--file", type=Path)
-    source.add_argument("--data", type=Path)
-    parser.add_argument("--refine", action="store_true")
-    parser.add_argument("--cache", type=Path)
-    parser.add_argument("--only", default="", help="only the suites whose title has this text")
-    parser.add_argument("-k", type=int, nargs="+", default=[6, 12, 24])
-    args = parser.parse_args()
-    suites = cases.named_suites(args.data / "systems") if args.data else cases.own_suites(args.file)
+    options = parser()
+    options.add_argument("--file", type=Path, help="your own series")
+    options.add_argument("--refine", action="store_true", help="put the planning model in the loop")
+    options.add_argument("--cache", type=Path, help="a CSV file for the optima and tsam's regrets")
+    options.add_argument("--only", default="", help="only the suites whose title has this text")
+    options.add_argument("-k", type=int, nargs="+", default=[6, 12, 24])
+    args = options.parse_args()
+    if args.data and args.file:
+        options.error("give --data or --file, not both")
+    suites = cases.named_suites(args.data) if args.data else cases.own_suites(args.file)
     for title, (systems, scenarios) in suites.items():
         if args.only.lower() in title.lower():
             table = cases.baseline(systems, scenarios, args.k, args.cache)
@@ -79,7 +85,9 @@ def main():
                 system, model = systems[name], cases.model_of(systems[name], scenarios[scenario])
                 chosen = refine(system, k, model) if args.refine else select(system, k)
                 ours[name, scenario, k] = cases.regret(model(*chosen), optimum)
-            report(title, table.assign(ours=pd.Series(ours)))
+            table["ours"] = pd.Series(ours)
+            print(table.round(2).to_string(), end="\n\n", file=sys.stderr)
+            print_table(summary(title, table, cases.NAMES))
 
 
 if __name__ == "__main__":

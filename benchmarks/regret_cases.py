@@ -1,8 +1,9 @@
 """The systems and costs on which regret is measured, and what tsam's recipes reach on them."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
+import inputs
 import pandas as pd
 from planning_model import SCENARIOS, Costs, plan_on_all, plan_on_days, plan_on_segments
 from tsam_recipes import RECIPES
@@ -18,6 +19,14 @@ HELD_OUT_SCENARIOS = {
     "dear_caverns": Costs(
         450, 700, hydrogen=True, wind=90, solar=55, electrolyser=45, turbine=80, cavern=0.4
     ),
+}
+NAMES = {
+    "mixed": "Cheap fuel",
+    "clean": "Dear fuel",
+    "seasonal": "Hydrogen",
+    "cheap_gas": "Cheap gas",
+    "cheap_batteries": "Cheap batteries",
+    "dear_caverns": "Dear caverns",
 }
 
 
@@ -45,10 +54,8 @@ def own_suites(path):
     }
 
 
-def named_suites(folder):
-    def read(name):
-        return pd.read_parquet(folder / f"{name}.parquet")
-
+def named_suites(data):
+    read = partial(inputs.read, data)
     europe = read("europe_2017_wide")
     development = {
         "germany": one_node(read("germany_smard_2024_15min")),

@@ -1,55 +1,43 @@
 """Time and peak memory at full scale, on synthetic data, and behaviour past the limits.
 
-    python benchmarks/scale.py [TEXT]    runs the jobs whose name holds TEXT
-
-Each job has a process of its own. Its time runs from the caller's frame to the result, and its
-peak is the resident memory of the whole process, that frame included. Linux only.
+Each case runs once, in a process of its own. Its time runs from the caller's frame to the result,
+and its peak is the resident memory of the whole process, that frame included. Linux only.
 """
 
 import multiprocessing
 import resource
 import signal
-import sys
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
+import synthetic
+from harness import Targets, figure, named_cases, print_table
 
 import energy_repset as rep
-from energy_repset.objectives.validity import VALIDITY
 
 MEMORY_CAP = 4e9
-
-
-def decades():
-    """40 hourly years of 100 loads, 100 wind sites and 100 solar sites under common weather."""
-    rng = np.random.default_rng(0)
-    index = pd.date_range("1981", "2021", freq="h", inclusive="left", tz="Europe/Berlin")
-    weather = pd.DataFrame(rng.normal(size=(len(index), 12))).ewm(span=72).mean().to_numpy()
-    season = np.cos(2 * np.pi * index.day_of_year.to_numpy() / 365)
-    daylight = np.maximum(np.sin((index.hour.to_numpy() - 6) * np.pi / 12), 0)
-    values = np.empty((300, len(index)))
-    for site in range(100):
-        local = weather @ rng.normal(0, 2.5, (12, 3)) + rng.normal(0, 0.3, (len(index), 3))
-        load, wind, sun = 1 / (1 + np.exp(-local.T))
-        values[site] = 100 + 15 * season + 25 * daylight + 20 * load
-        values[100 + site] = wind**2 * (0.8 + 0.2 * season)
-        values[200 + site] = sun * daylight * (0.7 - 0.3 * season)
-    columns = [f"{kind}_{site}" for kind in ("load", "wind", "solar") for site in range(100)]
-    return pd.DataFrame(values.T, index, columns, copy=False)
-
-
-def fleet():
-    """1,000,000 noisy profiles of 96 slots, around 20 shapes."""
-    rng = np.random.default_rng(0)
-    phases = np.arange(96) / 15 * rng.uniform(1, 3, (20, 1)) + rng.uniform(0, 6, (20, 1))
-    profiles = rng.gamma(2, 0.5, (1_000_000, 96))
-    for first, shape in enumerate(1 + np.sin(phases)):
-        profiles[first::20] *= shape
-    return profiles
+DECADES = partial(synthetic.system, years=40, sites=100, tz="Europe/Berlin")
+FLEET = partial(synthetic.profiles, 1_000_000)
+SEARCHES = {
+    "planning": "Planning, too large for checks",
+    "kmedoids": "k-medoids",
+    "kmeans": "k-means",
+    "ward": "Ward",
+    "hull": "Hull with blends",
+    "ctpc": "CTPC",
+    "snippet": "Snippet",
+    "fcm": "Fuzzy c-means",
+    "gmm": "Gaussian mixture",
+    "duration_curve": "Duration curve",
+    "combinatorial": "Combinatorial, 30,000 subsets",
+}
+YEARS, METERS = "40 hourly years x 300 columns, k=12", "1,000,000 profiles x 96 slots, k=8"
 
 
 def days_by(method, frame, **options):
@@ -66,65 +54,92 @@ def foreign_clusterer(frame):
     return days_by("clustering", frame, estimator=MiniBatchKMeans())
 
 
+def named_groups(homes, count=1_000_000):
+    """From readings to stability. No frame holds so many, so blocks are summarised as on Dask."""
+    from energy_repset.core.profiling import Profiling
+    from energy_repset.meters.fleet import assemble
+    from energy_repset.meters.options import ProfileOptions
+    from energy_repset.meters.typical_days import Summariser
+
+    options = ProfileOptions(7, "trimmed_mean", "share", (), False, "kWh", None, ())
+    rng, blocks = np.random.default_rng(0), []
+    stamps = pd.date_range("2024-01-01", periods=7 * 96, freq="15min")
+    for positions in np.arange(count).reshape(-1, homes.shape[1]):
+        habits = np.tile(rng.uniform(0.5, 1.5, (96, len(positions))), (7, 1))
+        readings = pd.DataFrame(homes.to_numpy().repeat(2, axis=0) * habits, stamps, positions)
+        blocks += Summariser(options, keeps_power=False)(readings, positions)
+    result = rep.select(assemble(blocks, options, blocks[0].grid, Profiling(**vars(options))), 8)
+    return rep.describe_groups(result), rep.stability(result)
+
+
 def refused(job, data):
     resource.setrlimit(resource.RLIMIT_DATA, (int(MEMORY_CAP), int(MEMORY_CAP)))
     try:
         job(data)
     except rep.LimitError:
-        return "refused"
+        return
     raise AssertionError("The job was not refused.")
 
 
 def interrupted(job, data):
-    """Deliver what Ctrl-C does five seconds into a job."""
+    """Deliver what Ctrl-C does five seconds into a job, which is repeated until then."""
     signal.signal(signal.SIGALRM, signal.default_int_handler)
-    start = time.perf_counter()
     signal.alarm(5)
-    try:
-        job(data)
-    except KeyboardInterrupt:
-        return f"stopped {time.perf_counter() - start - 5:.1f} s after the signal"
-    signal.alarm(0)
-    return "ended before the signal"
+    with suppress(KeyboardInterrupt):
+        while True:
+            job(data)
 
 
-def jobs():
-    searches = ["planning", "kmedoids", "kmeans", "ward", "hull", "ctpc", "snippet", "fcm", "gmm"]
-    for method in [*searches, "duration_curve", "combinatorial"]:
-        yield f"40 years: {method}", decades, partial(days_by, method)
-    yield "40 years: MiniBatchKMeans", decades, foreign_clusterer
+def cases():
+    """The name, table, title, input and job of each case."""
+    for method, title in SEARCHES.items():
+        yield method, YEARS, title, DECADES, partial(days_by, method)
+    yield "foreign", YEARS, "scikit-learn's `MiniBatchKMeans`", DECADES, foreign_clusterer
+
     for method in ["kmeans", "kmedoids", "fcm"]:
-        yield f"1,000,000 meters: {method}", fleet, partial(meters_by, method)
-    kmeans = partial(meters_by, "kmeans")
-    yield "1,000,000 meters: kmeans, five indices", fleet, partial(kmeans, scores=list(VALIDITY))
-    for tree in ["axis_aligned", "oblique"]:
-        yield f"1,000,000 meters: kmeans, {tree} tree", fleet, partial(kmeans, explainer=tree)
+        yield f"meters-{method}", METERS, SEARCHES[method], FLEET, partial(meters_by, method)
+    indices = list(rep.ObjectiveSet.validity().components)
+    for name, title, options in [
+        ("indices", "five indices", {"scores": indices}),
+        ("axis", "axis-aligned tree", {"explainer": "axis_aligned"}),
+        ("oblique", "oblique tree", {"explainer": "oblique"}),
+    ]:
+        job = partial(meters_by, "kmeans", **options)
+        yield f"meters-{name}", METERS, f"k-means and the {title}", FLEET, job
+    title = "The defaults, from a week of readings to named groups, rules and stability"
+    yield "meters-default", METERS, title, partial(synthetic.homes, 2000, 7), named_groups
 
-    exact = rep.Workflow(rep.DirectProfileFeatureEngineer(), rep.KMedoidsSearch(12, method="exact"))
-    yield "Limit: exact k-medoids, 40 years", decades, partial(refused, exact.run)
-    yield "Limit: Ward, 1,000,000 meters", fleet, partial(refused, partial(meters_by, "ward"))
+    table = "Refused under a memory cap of 4 GB"
+    exact = partial(days_by, rep.KMedoidsSearch(12, method="exact"))
+    yield "limit-exact", table, "Exact k-medoids on the 40 years", DECADES, partial(refused, exact)
+    ward = partial(refused, partial(meters_by, "ward"))
+    yield "limit-ward", table, "Ward on the million profiles", FLEET, ward
     for method in ["ward", "snippet", "planning"]:
-        yield f"Ctrl-C: {method}, 40 years", decades, partial(interrupted, partial(days_by, method))
+        job = partial(interrupted, partial(days_by, method))
+        yield f"stop-{method}", "Stopped by Ctrl-C after 5 s", method.title(), DECADES, job
 
 
-def measure(make_data, job):
+def in_child(make_data, job):
     warnings.simplefilter("ignore", rep.RepSetWarning)  # on sampling
     data = make_data()
     start = time.perf_counter()
-    answer = job(data)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    return time.perf_counter() - start, peak, answer if isinstance(answer, str) else ""
+    job(data)
+    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
 
-def main(only=""):
-    print("| Job | Time (s) | Peak (GB) | |\n|---|--:|--:|---|")
-    for name, make_data, job in jobs():
-        if only in name:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                seconds, peak, remark = process.submit(measure, make_data, job).result()
-            remark = remark if peak < MEMORY_CAP else "**over 4 GB**"
-            print(f"| {name} | {seconds:.3g} | {peak / 1e9:.1f} | {remark} |", flush=True)
+def measure(table, title, make_data, job, targets):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        seconds, peak = process.submit(in_child, make_data, job).result()
+    targets.expect(peak < MEMORY_CAP, f"{table}, {title}: over 4 GB")
+    return {table: title, "Time (s)": figure(seconds), "Peak (GB)": f"{peak / 1e9:.1f}"}
+
+
+def main():
+    wanted = named_cases({name: case for name, *case in cases()})
+    with Targets() as targets:
+        for _, rows in groupby(wanted, key=lambda case: case[0]):
+            print_table(measure(*case, targets) for case in rows)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

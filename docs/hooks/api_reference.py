@@ -5,10 +5,9 @@ import inspect
 from mkdocs.structure.files import File
 
 import energy_repset
-from energy_repset.objectives.fidelity import FIDELITY
-from energy_repset.objectives.validity import VALIDITY
 from energy_repset.reading.options import ReadOptions
 from energy_repset.studies.k_choice import KChoice
+from energy_repset.studies.stability import Stability
 
 SECTIONS = {
     "api": "Selecting",
@@ -30,8 +29,12 @@ SECTIONS = {
 }
 """The heading for the names from each part of the package, in the order of the page."""
 
-DEEPER = [KChoice, ReadOptions, *map(type, (FIDELITY | VALIDITY).values())]
-"""Classes that users meet, and import from their own modules."""
+UNEXPORTED = {
+    KChoice: "`choose_k` returns this:",
+    Stability: "`stability` returns this:",
+    ReadOptions: "The readers take these options as keyword arguments:",
+}
+"""Classes that users meet but never import, each with its introduction."""
 
 
 def on_files(files, config):
@@ -47,10 +50,9 @@ def reference():
             modules.append(module_entry(member))
         else:
             sections[member.__module__.split(".")[1]].append(f"::: energy_repset.{name}")
-    for cls in DEEPER:
-        entry = f"::: {cls.__module__}.{cls.__name__}\n    options: {{show_root_full_path: true}}"
-        if cls.__name__ not in energy_repset.__all__:
-            sections[cls.__module__.split(".")[1]].append(entry)
+    for cls, introduction in UNEXPORTED.items():
+        entry = f"::: {cls.__module__}.{cls.__name__}"
+        sections[cls.__module__.split(".")[1]] += [introduction, entry]
     blocks = ["# API", "A name without a module is an attribute of `energy_repset`."]
     for part, entries in sections.items():
         blocks += [f"## {SECTIONS[part]}", *entries]

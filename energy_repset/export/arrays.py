@@ -40,9 +40,7 @@ def to_xarray(data: Any, result: RepSetResult | SlicedResult) -> Any:
     require("xarray", "xarray")
     dataset = as_dataset(data)
     if taken := [name for name in (*STEPS, *_ADDED) if name in {*dataset.variables, *dataset.dims}]:
-        raise DataError(
-            f"The names {listing(taken)} are needed for the representatives. Rename them."
-        )
+        raise DataError(f"The names {listing(taken)} are needed for the representatives. Rename.")
     time = time_dimension(dataset)
     timed = dataset[[name for name, array in dataset.items() if time in array.dims]]
     if isinstance(result, RepSetResult):
@@ -65,11 +63,9 @@ def from_xarray(output: Any, result: RepSetResult) -> Any:
     """
     xarray = require("xarray", "xarray")
     if isinstance(result, SlicedResult):
-        raise ConfigError(
-            "Spread one slice at a time: from_xarray(output.sel(...), result[label])."
-        )
-    index, owner = calendar_of(result, "xarray").index, result.layout.owner
-    places = zip(STEPS, (owner, _step_numbers(owner)), strict=True)
+        raise ConfigError("Spread each slice alone: from_xarray(output.sel(...), result[label]).")
+    index = calendar_of(result, "xarray").index
+    places = zip(STEPS, result.step_hours.index.codes, strict=True)
     rows = {dim: xarray.DataArray(place, dims="row") for dim, place in places}
     if not set(STEPS) <= set(output.dims) or output.sizes[STEPS[0]] < result.choice.k:
         raise DataError(f"The output needs the dimensions {listing(STEPS)}, as to_xarray has them.")
@@ -79,17 +75,13 @@ def from_xarray(output: Any, result: RepSetResult) -> Any:
         if not set(STEPS) <= set(array.dims):
             return array
         flat = array.drop_vars([*STEPS, *_ADDED], errors="ignore").isel(rows).transpose("row", ...)
-        values = result.step_map @ flat.to_numpy().reshape(len(owner), -1)
+        values = result.step_map @ flat.to_numpy().reshape(len(flat), -1)
         others = {name: x for name, x in flat.coords.items() if "row" not in x.dims}
         shape, dims = (len(index), *flat.shape[1:]), (time, *flat.dims[1:])
         coords = {time: index.rename(time), **others}
         return xarray.DataArray(values.reshape(shape), coords, dims, array.name, array.attrs)
 
     return output.map(spread, keep_attrs=True) if hasattr(output, "data_vars") else spread(output)
-
-
-def _step_numbers(owner: Any) -> Any:
-    return np.arange(len(owner)) - np.searchsorted(owner, owner)
 
 
 def _reduced(dataset: Dataset, result: RepSetResult) -> Dataset:
@@ -100,7 +92,7 @@ def _reduced(dataset: Dataset, result: RepSetResult) -> Dataset:
     applied, stamps = result.apply(xarray_series(dataset)), dataset.indexes[time]
     # Each step's row among the representatives' values; -1 where a shorter one has ended.
     grid = np.full((result.choice.k, np.bincount(layout.owner).max()), -1)
-    grid[layout.owner, _step_numbers(layout.owner)] = np.arange(len(layout.owner))
+    grid[*result.step_hours.index.codes] = np.arange(len(layout.owner))
     first = result.context.index[layout.rows[np.flatnonzero(np.diff(layout.segment, prepend=-1))]]
     first = first.tz_localize(None) if stamps.tz is None else first
     real = stamps.searchsorted(first, sorter=stamps.argsort()).clip(max=len(stamps) - 1)
@@ -140,11 +132,9 @@ def _joined(parts: dict[Any, Dataset], per: tuple[str, ...]) -> Dataset:
         *outer, inner = label if len(per) > 1 else [label]
         groups.setdefault(outer[0] if len(outer) == 1 else tuple(outer), {})[inner] = part
     absent = dict.fromkeys(["weight", "occurrences", "step_hours"], 0.0)
-    options = {"data_vars": "all", "coords": list(_ADDED), "join": "outer", "fill_value": absent}
+    how = {"data_vars": "all", "coords": list(_ADDED), "compat": "equals", "join": "outer"}
     joined = {
-        outer: xr.concat(
-            list(own.values()), pd.Index(own, name=per[-1]), compat="equals", **options
-        )
+        outer: xr.concat(list(own.values()), pd.Index(own, name=per[-1]), fill_value=absent, **how)
         for outer, own in groups.items()
     }
     return joined[()] if len(per) == 1 else _joined(joined, per[:-1])

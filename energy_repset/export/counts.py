@@ -8,11 +8,13 @@ import numpy as np
 from energy_repset.core.errors import ConfigError, listing, warn
 from energy_repset.core.horizon import calendar_of
 from energy_repset.core.result import RepSetResult
-from energy_repset.core.slices import SlicedResult
+from energy_repset.core.slices import SlicedResult, slices_of
 from energy_repset.kernels.arrays import FloatArray, IntArray
+from energy_repset.objectives.base import magnitudes
 from energy_repset.representation.rounded import RoundedRepresentationModel, is_blended
 
 Result = TypeVar("Result", RepSetResult, SlicedResult)
+Selection = RepSetResult | SlicedResult
 
 
 def rounded(result: Result) -> Result:
@@ -32,7 +34,7 @@ def rounded(result: Result) -> Result:
     whole = RepSetResult.build(result.context, result.features, choice, workflow)
     if workflow is None and not np.array_equal(result.values, result.layout.values()):
         whole = replace(whole, values=result.values)  # made elsewhere, so not to be made again
-    return replace(whole, remarks=result.remarks)
+    return replace(whole, remarks=result.remarks, chosen_on=result.chosen_on)
 
 
 def scaled_weights(result: RepSetResult) -> FloatArray:
@@ -42,15 +44,22 @@ def scaled_weights(result: RepSetResult) -> FloatArray:
     return weights
 
 
-def with_whole_counts(result: RepSetResult, target: str) -> RepSetResult:
-    """A planning result rounded, with a warning: its blends only follow the seasons."""
-    if not (result.roles and is_blended(result.choice)):
-        return result
-    warn(
-        f"{target} takes one representative for each {result.context.noun}, so the assignment was "
-        "rounded. rep.export.rounded(result) is the result that was exported."
-    )
-    return rounded(result)
+def warn_if_rounded(given: Selection, exported: Selection, target: str) -> None:
+    """Say by how much rounding has moved the totals, if it was needed."""
+    pairs = zip(slices_of(given), slices_of(exported), strict=True)
+    if shifts := [np.abs(_totals(new) - _totals(old)) for old, new in pairs if new is not old]:
+        warn(
+            f"{target} takes one representative for each {slices_of(given)[0].context.noun}, so "
+            f"the assignment was rounded. That moved totals by up to {np.hstack(shifts).max():.2%}"
+            ". rep.export.rounded(result) is the result that was exported."
+        )
+
+
+def _totals(result: RepSetResult) -> FloatArray:
+    """Each column's total in the reconstruction, as a share of the total of its magnitudes."""
+    hours = result.context.step_hours
+    means: FloatArray = hours @ result.step_map @ result.values / hours.sum()
+    return means / np.maximum(magnitudes(result.context), np.finfo(float).tiny)
 
 
 def refuse_blends(result: RepSetResult, target: str, otherwise: str = "") -> None:

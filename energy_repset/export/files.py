@@ -32,10 +32,8 @@ def write_files(
             if isinstance(content, str):
                 draft.write_text(content, encoding="utf-8")
             else:  # RFC 4180 line ends also make the writer quote a stray carriage return
-                packing = _GZIP if name.endswith(".gz") else None
-                _inert(content).to_csv(
-                    draft, index=False, lineterminator="\r\n", compression=packing
-                )
+                table, packing = _inert(content), _GZIP if name.endswith(".gz") else None
+                table.to_csv(draft, index=False, lineterminator="\r\n", compression=packing)
     return paths
 
 

@@ -151,7 +151,7 @@ def _zones(result: RepSetResult, demand: str | Iterable[str]) -> IntArray:
         zones: IntArray = pd.unique(np.concatenate([context.find_columns(n) for n in names]))
         return zones
     raise ConfigError(
-        f"GenX needs to know which of {listing(result.context.columns)} are demand. "
+        f"GenX needs to know which of {listing(context.columns)} are demand. "
         "Name them with demand= in rep.export.to_genx."
     )
 

@@ -33,10 +33,8 @@ def in_folders(
     """The files of each slice in a folder of its own, such as `scenario=dry/year=2030`."""
     files: dict[str, Content] = {}
     for label, own in result.each(lambda _, own: files_of(own)).items():
-        parts = (
-            f"{quote(str(k), '')}={quote(str(x), '')}" for k, x in result.keys_of(label).items()
-        )
-        folder = "/".join(parts)
+        keys = result.keys_of(label).items()
+        folder = "/".join(f"{quote(str(key), '')}={quote(str(x), '')}" for key, x in keys)
         files |= {f"{folder}/{name}": content for name, content in own.items()}
     return files
 

@@ -61,10 +61,8 @@ def _days(fleet: Fleet, made: Profiling, table: str) -> dict[str, str]:
     """From readings to the slots of complete days. Dates are sums, as dialects differ on them."""
     n_slots, offset = len(fleet.slot_names), int(fleet.starts[0])
     step, ends = 86_400 // n_slots, made.reading.get("stamps") == "end"
-    year, month, day, hour, minute = (
-        _digits(*at) for at in ((1, 4), (6, 2), (9, 2), (12, 2), (15, 2))
-    )
-    second = "CASE WHEN SUBSTR(stamp, 17, 1) = ':' THEN " + _digits(18, 2) + " ELSE 0 END"
+    year, month, day, hour, minute = _digits(1, 4), *map(_digits, (6, 9, 12, 15))
+    second = f"CASE WHEN SUBSTR(stamp, 17, 1) = ':' THEN {_digits(18)} ELSE 0 END"
     leap_days = f"{_over('y', 4)} - {_over('y', 100)} + {_over('y', 400)}"
     name = '"' + table.replace('"', '""') + '"'
     return {
@@ -141,14 +139,11 @@ def _profiles(made: Profiling, parts: list[str]) -> dict[str, str]:
 
 def _part_of_day(made: Profiling, parts: list[str]) -> str:
     """The position among `parts` of a day's kind, or NULL. Day 0 is a Tuesday."""
-    tests = {
-        name: f"month_number % 12 BETWEEN {3 * i} AND {3 * i + 2}" for i, name in enumerate(SEASONS)
-    }
-    tests |= dict(
-        zip(DAY_TYPES, ("(day_number + 1) % 7 < 5", "(day_number + 1) % 7 >= 5"), strict=True)
-    )
     if not made.split:
         return "0"
+    months = [f"month_number % 12 BETWEEN {first} AND {first + 2}" for first in (0, 3, 6, 9)]
+    weekdays = ["(day_number + 1) % 7 < 5", "(day_number + 1) % 7 >= 5"]
+    tests = dict(zip([*SEASONS, *DAY_TYPES], months + weekdays, strict=True))
     cases = (" AND ".join(tests[word] for word in part.split()) for part in parts)
     return "CASE " + " ".join(f"WHEN {case} THEN {i}" for i, case in enumerate(cases)) + " END"
 
@@ -160,12 +155,9 @@ def _inputs(explanation: Explanation, made: Profiling) -> str:
     if len(read) > MAX_INPUTS:
         raise LimitError(f"The rules read over {MAX_INPUTS:,} values. Use fewer rules.")
     columns = "".join(f",\n  {_value(inputs, made, i)} AS x{i}" for i in read)
-    return (
-        f"SELECT meter{columns}\nFROM profiles\nGROUP BY meter\n"
-        f"HAVING COUNT(DISTINCT part) = {len(inputs.variables)}"
-        + " AND SUM(ABS(amount)) > 0"
-        * bool(made.normalize)
-    )
+    is_whole = f"COUNT(DISTINCT part) = {len(inputs.variables)}"
+    has_norm = " AND SUM(ABS(amount)) > 0" if made.normalize else ""
+    return f"SELECT meter{columns}\nFROM profiles\nGROUP BY meter\nHAVING {is_whole}{has_norm}"
 
 
 def _value(inputs: Inputs, made: Profiling, position: int) -> str:
@@ -204,7 +196,7 @@ def _decision(explanation: Explanation) -> str:
     return "\n".join(["  CASE", *branches, "  END"])
 
 
-def _digits(start: int, length: int) -> str:
+def _digits(start: int, length: int = 2) -> str:
     return f"CAST(SUBSTR(stamp, {start}, {length}) AS INTEGER)"
 
 

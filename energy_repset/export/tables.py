@@ -35,25 +35,24 @@ def to_tables(
     """
     if isinstance(result, SlicedResult):
         return stacked(result, lambda own: to_tables(own, horizon=horizon))
-    context, occurrences = result.context, result.occurrences
+    context = result.context
     if horizon is not None:
         calendar_of(result, "A horizon")
-    occurrences = occurrences * weight_factor(context, "data" if horizon is None else horizon)
+    factor = weight_factor(context, "data" if horizon is None else horizon)
     steps = result.step_hours.reset_index()
     values = pd.DataFrame(result.values, columns=context.columns.to_flat_index())
     links = result.choice.assignment.sorted_indices()
     item, chosen = links.nonzero()
+    assignment = {
+        "item": context.items.to_flat_index()[item],
+        "representative": result.weights.index[chosen],
+        "share": links.data[np.flatnonzero(links.data)],
+        "scale": result.scale.to_numpy()[item],
+    }
     tables = {
-        "weights": pd.concat([result.weights, occurrences], axis=1).reset_index(),
+        "weights": pd.concat([result.weights, factor * result.occurrences], axis=1).reset_index(),
         "representatives": pd.concat([steps, values], axis=1),
-        "assignment": pd.DataFrame(
-            {
-                "item": context.items.to_flat_index()[item],
-                "representative": occurrences.index[chosen],
-                "share": links.data[np.flatnonzero(links.data)],
-                "scale": result.scale.to_numpy()[item],
-            }
-        ),
+        "assignment": pd.DataFrame(assignment),
     }
     if context.calendar is None:
         names = np.array(describe(result), dtype=object)

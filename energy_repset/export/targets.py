@@ -13,13 +13,12 @@ from energy_repset.core.errors import ConfigError, suggest, warn
 from energy_repset.core.horizon import Horizon, calendar_of, weight_factor
 from energy_repset.core.result import RepSetResult
 from energy_repset.core.slices import SlicedResult, slices_of
-from energy_repset.export import calliope, genx
-from energy_repset.export.counts import rounded, scaled_weights
+from energy_repset.export import calliope, genx, tulipa
+from energy_repset.export.counts import rounded, scaled_weights, warn_if_rounded
 from energy_repset.export.files import names_for_model, write_files
 from energy_repset.export.oemof import to_oemof
 from energy_repset.export.slices import in_folders
 from energy_repset.export.tables import STEP_MAPS, table_files
-from energy_repset.export.tulipa import to_tulipa
 from energy_repset.networks.period import snapshot_weightings
 from energy_repset.networks.routes import Routes
 from energy_repset.storage.atomic import PathLike
@@ -64,26 +63,20 @@ def write(
     folders = {Path(folder), *(Path(folder, name).parent for name in files)}
     stale = [path for each in sorted(folders) for path in outdated(target, each)]
     paths = write_files(files, folder, overwrite, stale)
-    given = slices_of(result)
-    if changed := [b for a, b in zip(given, slices_of(exported), strict=True) if b is not a]:
-        shift = max(own.diagnostics["rounding_error"] for own in changed)
+    warn_if_rounded(result, exported, target)
+    if target == "pypsa" and not all(Routes.of(own).is_chronological for own in slices_of(result)):
         warn(
-            f"{target} takes one representative for each {given[0].context.noun}, so the "
-            f"assignment was rounded. That moved no column's total by more than {shift:.2%}. "
-            "rep.export.rounded(result) is the result that was written."
-        )
-    if target == "pypsa" and not all(Routes.of(own).is_chronological for own in given):
-        warn(
-            "On these snapshots alone PyPSA's storage would make free energy, and start-ups would "
-            "go unweighted. For such a network use rep.export.to_pypsa(network, result)."
+            "These snapshots cannot carry storage, so they have no `stores` weighting, and PyPSA "
+            "stops at any store. For storage, commitment or ramp limits, use "
+            "rep.export.to_pypsa(network, result)."
         )
     return paths
 
 
 def outdated(target: str, folder: Path) -> list[Path]:
     """The files that only some exports write, and that must not stay beside a new one."""
-    if target == "genx":
-        return genx.optional_files(folder)
+    if module := {"genx": genx, "tulipa": tulipa}.get(target):
+        return list(module.optional_files(folder))
     names = {"tables": STEP_MAPS, "calliope": (calliope.BASE,)}
     return [folder / name for name in names.get(target, ())]
 
@@ -99,7 +92,9 @@ def _pypsa(result: RepSetResult, *, horizon: Horizon = None) -> Files:
     hours = scaled_weights(result) * context.mass.sum() * weight_factor(context, horizon)
     repeats = hours / np.bincount(layout.owner, layout.hours)
     weightings["objective"] = weightings["generators"] = repeats[layout.owner] * layout.hours
-    names = names_for_model(result.context.columns, "PyPSA")
+    if not Routes.of(result).is_chronological:  # any value would let a store make free energy
+        del weightings["stores"]
+    names = names_for_model(context.columns, "PyPSA")
     series = pd.DataFrame(result.values, weightings.index, names).reset_index(allow_duplicates=True)
     return _csv({"snapshot_weightings": weightings.reset_index(), "series": series})
 
@@ -125,7 +120,7 @@ _FILES: dict[str, Callable[..., Files]] = {
     "pypsa": _pypsa,
     "calliope": _calliope,
     "oemof": _oemof,
-    "tulipa": lambda result, **options: _csv(to_tulipa(result, **options)),
+    "tulipa": lambda result, **options: _csv(tulipa.to_tulipa(result, **options)),
     "genx": lambda result, **options: _csv(genx.to_genx(result, **options)),
 }
 

@@ -31,7 +31,7 @@ def to_tsam(result: RepSetResult) -> Any:
     tsam = require("tsam", "tsam")
     _refuse_uneven(result)
     context, order = result.context, Order.of(result, "tsam")
-    n_slots, resolution = len(context.slot_names), calendar_of(result, "tsam").step / HOUR
+    n_slots, step = len(context.slot_names), calendar_of(result, "tsam").step
     is_real, durations = result.choice.mixture is None, np.bincount(result.layout.segment)
     segments = {}
     if order.steps.shape[1] < n_slots:
@@ -40,13 +40,13 @@ def to_tsam(result: RepSetResult) -> Any:
         segments["segment_durations"] = tuple(map(tuple, lengths))
         segments["segment_assignments"] = tuple(map(tuple, assignments))
     plain = tsam.ClusteringResult(
-        period_duration=n_slots * calendar_of(result, "tsam").step / HOUR,
+        period_duration=n_slots * step / HOUR,
         cluster_assignments=tuple(order.sequence.tolist()),
         n_timesteps_per_period=n_slots,
         cluster_centers=tuple(order.items.tolist()) if is_real else None,
         representation="medoid" if is_real else "mean",
         preserve_column_means=False,
-        temporal_resolution=resolution,
+        temporal_resolution=step / HOUR,
         time_index=context.index,
         **segments,
     )
@@ -61,10 +61,7 @@ def _refuse_uneven(result: RepSetResult) -> None:
     calendar, context = calendar_of(result, "tsam"), result.context
     refuse_gaps(result, "tsam")
     if result.choice.runs or calendar.days is not None:
-        raise ConfigError(
-            "tsam cuts periods of one length, but runs, months and years differ. Select days or "
-            "weeks."
-        )
+        raise ConfigError("tsam cuts periods of one length, not runs, months or years. Use days.")
     uneven = np.diff(calendar.bounds) != len(context.slot_names)
     uneven[-1] &= calendar.whole[-1]
     if uneven.any():
@@ -77,13 +74,9 @@ def _refuse_uneven(result: RepSetResult) -> None:
 
 def _structure(clustering: Any) -> list[tuple[int, Any]]:
     """For each period, the first of its cluster and its segments, however clusters are numbered."""
-    _, first, cluster = np.unique(
-        clustering.cluster_assignments, return_index=True, return_inverse=True
-    )
-    return [
-        (first[c], clustering.segment_durations and clustering.segment_durations[c])
-        for c in cluster
-    ]
+    labels, durations = clustering.cluster_assignments, clustering.segment_durations
+    _, first, cluster = np.unique(labels, return_index=True, return_inverse=True)
+    return [(first[c], durations and durations[c]) for c in cluster]
 
 
 def _closest(result: RepSetResult, recipes: list[Any]) -> Any:

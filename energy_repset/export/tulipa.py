@@ -1,6 +1,7 @@
 """TulipaEnergyModel 0.22: its four tables of representative periods."""
 
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -63,7 +64,7 @@ def to_tulipa(
     lengths = np.where(item < 0, (hours / resolution).round(), np.diff(calendar.bounds)[item])
     # A weight counts repeats of the representative, so a short period has less than 1 in all.
     weight = factor * links.data * hours.to_numpy()[links.row] / (sizes * resolution)[links.col]
-    timestep = np.arange(len(layout.owner)) - np.searchsorted(layout.owner, layout.owner)
+    timestep = result.step_hours.index.get_level_values("step").to_numpy()
 
     milestone = {"milestone_year": calendar.index[0].year if year is None else year}
     tables = {
@@ -94,3 +95,11 @@ def to_tulipa(
         },
     }
     return {name: pd.DataFrame(columns) for name, columns in tables.items()}
+
+
+def optional_files(folder: Path) -> list[Path]:
+    """The scenarios' probabilities, if they belong to an earlier export of several."""
+    mapping = folder / "rep_periods_mapping.csv"
+    rows = mapping.read_bytes().splitlines()[1:] if mapping.is_file() else []
+    has_scenarios = len({tuple(row.split(b",")[1:2]) for row in rows}) > 1
+    return [folder / "stochastic_scenario.csv"] * has_scenarios

@@ -84,13 +84,31 @@ def test_skipped_days_do_not_shorten_the_horizon(choose, make_series, convert):
         convert(choose(frame, [1, 9], missing="skip"))
 
 
-def test_pypsa_costs_thirty_hours_and_stores_three(choose, make_series, tmp_path):
-    with pytest.warns(rep.RepSetWarning, match="free energy"):
-        export.write(choose(make_series(end="2023-01-11", freq="3h"), [4]), tmp_path, "pypsa")
-    weightings = pd.read_csv(tmp_path / "snapshot_weightings.csv", index_col="snapshot")
-    assert weightings.drop_duplicates().to_dict("records") == [
-        {"objective": 30, "stores": 3, "generators": 30}
-    ]
+def test_pypsa_weighs_stores_only_where_time_keeps_its_order(choose, make_series, tmp_path):
+    def weightings(items):
+        result = choose(make_series(end="2023-01-11", freq="3h"), items)
+        export.write(result, tmp_path, "pypsa", overwrite=True)
+        table = pd.read_csv(tmp_path / "snapshot_weightings.csv", index_col="snapshot")
+        return table.drop_duplicates().to_dict("records")
+
+    assert weightings(range(10)) == [{"objective": 3, "stores": 3, "generators": 3}]
+    with pytest.warns(rep.RepSetWarning, match="cannot carry storage"):
+        assert weightings([4]) == [{"objective": 30, "generators": 30}]
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "hull", "hull_type": "conic"}])
+def test_the_warning_says_how_far_rounding_moved_the_totals(make_series, tmp_path, options):
+    frame = make_series().assign(idle=0.0)
+    result = rep.select(frame, 3, **options)
+    moved = (export.rounded(result).reconstruct() - result.reconstruct()).sum() / frame.abs().sum()
+    with pytest.warns(rep.RepSetWarning, match=f"up to {moved.abs().max():.2%}"):
+        export.write(result, tmp_path, "oemof")
+
+
+def test_a_rounded_result_remembers_what_it_was_chosen_on(choose, make_series):
+    frame = make_series()
+    applied = choose(frame, [3, 9], blend=True).apply(frame[["wind"]])
+    assert export.rounded(applied).chosen_on.equals(frame.columns)
 
 
 @pytest.mark.parametrize(

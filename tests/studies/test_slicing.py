@@ -144,6 +144,15 @@ def test_figures_and_the_report_show_every_slice(growing, by_both, tmp_path):
     assert "case <b>" not in page + result._repr_html_()
 
 
+def test_tulipa_keeps_no_probabilities_of_an_earlier_export_but_the_users(by_both, tmp_path):
+    export.write(by_both, tmp_path, "tulipa")
+    paths = export.write(by_both["dry", 2040], tmp_path, "tulipa", overwrite=True)
+    assert set(paths) == set(tmp_path.iterdir())
+    (tmp_path / "stochastic_scenario.csv").write_text("mine")
+    export.write(by_both["dry", 2040], tmp_path, "tulipa", overwrite=True)
+    assert (tmp_path / "stochastic_scenario.csv").read_text() == "mine"
+
+
 def test_tulipa_gets_milestone_years_and_scenarios(study, by_both):
     tables = export.to_tulipa(by_both)
     steps = tables["rep_periods_mapping"].merge(tables["profiles_rep_periods"])

@@ -34,15 +34,15 @@ def to_calliope(result: RepSetResult) -> dict[str, pd.DataFrame]:
     days = _whole_days(result)
     refuse_blends(result, "Calliope")
     calendar, layout = calendar_of(result, "Calliope"), result.layout
-    assert days.calendar is not None
-    grid, length = days.calendar.grid, days.calendar.grid.shape[1]
+    grid, date_of = days.need_calendar().grid, days.need_calendar().item
+    length = grid.shape[1]
 
     # Each date takes the steps of one representative day, which lies at the same slots.
     midday = grid[:, length // 2]
     part = np.ravel(result.choice.shares.argmax(axis=1))[calendar.item[midday]]
     slots = (calendar.slot[midday] // length * length)[:, None] + np.arange(length)
     steps, cluster = np.unique(layout.lookup[part[:, None], slots], axis=0, return_inverse=True)
-    homes = _distinct(days.calendar.item[layout.rows[steps[:, length // 2]]], len(days))
+    homes = _distinct(date_of[layout.rows[steps[:, length // 2]]], len(days))
 
     values = result.context.values[grid]
     values[homes] = result.values[steps]
@@ -55,12 +55,8 @@ def to_calliope(result: RepSetResult) -> dict[str, pd.DataFrame]:
     first, midnight = calendar.index[0].tz_localize(None), days.items[0].start_time
     stamps = pd.date_range(midnight + (first - midnight) % step, periods=len(values), freq=step)
     series.insert(0, "timesteps", stamps, allow_duplicates=True)
-    return {
-        "cluster_days": pd.DataFrame(
-            {"datesteps": dates, "cluster": dates[homes[cluster.ravel()]]}
-        ),
-        "timeseries": series,
-    }
+    pairs = pd.DataFrame({"datesteps": dates, "cluster": dates[homes[cluster.ravel()]]})
+    return {"cluster_days": pairs, "timeseries": series}
 
 
 def _distinct(wanted: IntArray, n_days: int) -> IntArray:
@@ -85,8 +81,7 @@ def _whole_days(result: RepSetResult) -> ProblemContext:
             'Select with period="day", on steps that divide a day.'
         )
     days = ProblemContext(pd.Series(0.0, context.index))
-    assert days.calendar is not None
-    if len(partial := days.items[~days.calendar.seen.all(axis=1)]):
+    if len(partial := days.items[~days.need_calendar().seen.all(axis=1)]):
         raise ConfigError(
             f"Calliope would count the partial days {listing(partial)} in full. "
             "Trim the data to whole days."

@@ -10,7 +10,7 @@ from energy_repset.core.errors import ConfigError, listing
 from energy_repset.core.horizon import Horizon, calendar_of, horizon_factor
 from energy_repset.core.result import RepSetResult
 from energy_repset.core.slicer import HOUR
-from energy_repset.export.counts import Order, refuse_gaps, with_whole_counts
+from energy_repset.export.counts import Order, refuse_gaps, rounded, warn_if_rounded
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,9 @@ def to_oemof(result: RepSetResult, *, horizon: Horizon = None) -> OemofInputs:
             'oemof counts every period once and cannot scale to a horizon. Pass horizon="data", '
             "and give ep_costs and limits for the whole length of the data."
         )
-    result = with_whole_counts(result, "oemof")
+    if result.roles:  # the blends of a planning result only follow the seasons
+        given, result = result, rounded(result)
+        warn_if_rounded(given, result, "oemof")
     order = Order.of(result, "oemof")
     parameters: dict[str, Any] = {
         "timesteps_per_period": len(context.slot_names),

@@ -93,13 +93,10 @@ def read_netcdf(path: Path) -> Any:
     """The PyPSA network in a netCDF file, or else its Dataset; of a Calliope model, its inputs."""
     xarray = require("xarray", "xarray")
     require("netCDF4", "xarray")
-    path.stat()
     try:
         groups = xarray.open_groups(path, engine="netcdf4")
     except (OSError, ValueError) as error:
-        raise DataError(
-            f"{path} is not netCDF that can be read ({error}). Copy it again."
-        ) from None
+        raise DataError(f"{path} is not netCDF, or damaged ({error}). Copy it again.") from None
     try:
         if "network_pypsa_version" not in groups["/"].attrs:
             return groups.get("/inputs", groups["/"]).load()

@@ -62,18 +62,27 @@ def _is_code(column: pd.Series, digits: int) -> bool:
 
 def _find_keys(table: pd.DataFrame, texts: Names, codes: Names, index: pd.Index) -> Names:
     """The columns that say whose values a row holds, by their names or by telling rows apart."""
-    named, rows = [name for name in table if ID.search(str(name))], pd.factorize(index)[0]
+    named = [name for name in table if ID.search(str(name))]
+    rows = pd.factorize(index.asi8, size_hint=2**10)[0]  # by default, room is made for every row
     most, keys = np.bincount(rows).max(), Names()
     is_long = _GAIN * (rows.max() + 1) <= len(table)
-    levels = {name: table[name].nunique() for name in (table if is_long else named)}
     labels = {*texts, *codes, *named}
+    few = (name for name in table if name in labels or table[name].head(9 * most).nunique() <= most)
+    levels = {name: table[name].nunique() for name in (few if is_long else named)}
     for name in sorted(levels, key=lambda n: (n not in named, -levels[n], n not in texts)):
         if 2 * levels[name] <= len(table) and (name in labels or levels[name] == most):
-            split = pd.factorize(rows * (levels[name] + 1) + pd.factorize(table[name])[0] + 1)[0]
+            split = _renumbered(rows * (levels[name] + 1) + pd.factorize(table[name])[0] + 1)
             first_label = not keys and name in named and name in texts
             if first_label or split.max() + 1 >= _GAIN * (rows.max() + 1):
                 keys, rows = [*keys, name], split
     return [name for name in table if name in keys] or codes[:1]
+
+
+def _renumbered(codes: np.ndarray) -> np.ndarray:
+    """The same groups, numbered from 0 without gaps. Where few are unused, no hashing is needed."""
+    if codes.max() > 4 * len(codes):
+        return np.asarray(pd.factorize(codes)[0])
+    return np.take(np.cumsum(np.bincount(codes) > 0) - 1, codes)
 
 
 def series_codes(keys: pd.DataFrame) -> tuple[np.ndarray, Names]:

@@ -76,7 +76,8 @@ def read_timeseries(
     try:
         return _read(path, sheet, encoding, how)
     except UnicodeError:
-        reason = f'This is not text in {encoding}. Pass encoding="cp1252", "utf-16" or the like.'
+        name = "UTF-8" if encoding == "utf-8-sig" else encoding
+        reason = f'This is not text in {name}. Pass encoding="cp1252", "utf-16" or the like.'
     except OSError as error:
         reason = f"{error.strerror or error}."
     except (DataError, EOFError, csv.Error, lzma.LZMAError, zlib.error) as error:

@@ -31,12 +31,12 @@ def parse_stamps(column: pd.Series, options: ReadOptions) -> Stamps:
     if column.dtype.kind == "M":
         index = pd.DatetimeIndex(column)
         return Stamps(index if index.tz else index.round("s"))  # spreadsheets drift by milliseconds
+    codes, cells = distinct(column)
     if iso := _PLAIN_ISO.fullmatch(str(column.iloc[0])):
         spelling = f"%Y-%m-%d{iso[1]}%H:%M{':%S' if iso[2] else ''}"
-        plain = pd.to_datetime(column, format=spelling, errors="coerce")
-        if plain.count() == column.count():
-            return Stamps(pd.DatetimeIndex(plain))
-    codes, cells = distinct(column)
+        plain = pd.to_datetime([*cells, None], format=spelling, errors="coerce", cache=False)
+        if not plain[:-1].hasnans:
+            return Stamps(plain[codes])
     parts = [m.groups("") if (m := STAMP.fullmatch(str(c))) else ("",) * 4 for c in [*cells, ""]]
     dates, clocks, closings, marks = np.array(parts, dtype=object).T
     for at in np.flatnonzero([closing.startswith(" (") for closing in closings]):

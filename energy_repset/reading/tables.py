@@ -51,6 +51,7 @@ def read_text(
         decimal = decimal or "."  # who groups with points does not separate with commas
     labels = {at for at, name in enumerate(names) if name in how.key or ID.search(name)}
     labels |= {at for row in body for at, cell in enumerate(row) if _CODE.match(cell)}
+    labels |= {at for at, cell in enumerate(body[0]) if STAMP.fullmatch(cell)}
 
     file.seek(0)
     for _ in range(above := records[first - 1][1] if first else 0):
@@ -92,9 +93,7 @@ def read_workbook(path: Path, sheet: str | None, notes: list[str]) -> pd.DataFra
                 sheets[title] = cells.to_python(skip_empty_area=False)
     except calamine.CalamineError as error:
         raise DataError(f"This is not a workbook that can be read: {error}.") from None
-    heads = {
-        name: [list(map(as_text, row)) for row in rows[:HEAD]] for name, rows in sheets.items()
-    }
+    heads = {name: [[*map(as_text, row)] for row in rows[:HEAD]] for name, rows in sheets.items()}
     layouts = {name: layout for name, head in heads.items() if (layout := _locate(head))}
     found = [name for name in layouts if _usual_column(heads[name], STAMP) is not None]
     if not (found := found or list(layouts)):

@@ -9,6 +9,7 @@ from energy_repset.core.errors import DataError, LimitError, listing
 from energy_repset.reading.cells import Names, leave_out
 from energy_repset.reading.columns import refuse_misspelt, series_codes, sort_columns
 from energy_repset.reading.intervals import interval_starts
+from energy_repset.reading.names import of_series
 from energy_repset.reading.numbers import to_floats
 from energy_repset.reading.options import ReadOptions
 from energy_repset.reading.time_columns import take_time
@@ -52,6 +53,8 @@ def widen(table: pd.DataFrame, options: ReadOptions, notes: list[str]) -> pd.Dat
         table = table.set_axis(renamed.where(twice, table.columns), axis=1)
         notes.append(f"Numbered the repeated names: {listing(map(repr, renamed[twice]))}.")
     (table, stamps), options = take_time(table, options, notes)
+    texts = (name for name, dtype in table.dtypes.items() if dtype.kind == "O")
+    table = table.astype({name: "category" for name in texts if of_series(name)})  # hashed once
     keys, names = sort_columns(table, stamps.index, options, notes)
     values = to_floats(table[names], options)
     if not options.na_values:

@@ -19,7 +19,7 @@ from energy_repset.objectives.objective_set import ObjectiveSet
 from energy_repset.workflow import Workflow
 
 _SEARCHES, _SCORES = "search_algorithms", "score_components"
-_MOST_EXPLAINED = 50  # groups of meters that get rules unasked
+MOST_EXPLAINED = 50  # groups of meters that get rules unasked
 
 
 def workflow_for(
@@ -93,7 +93,7 @@ def workflow_for(
 
     usual = "smooth" if context.profiling else "direct"
     engineer = features or getattr(search, "default_features", usual)
-    if explainer is None and context.profiling and k <= _MOST_EXPLAINED:
+    if explainer is None and context.profiling and k <= MOST_EXPLAINED:
         explainer = "windows"
     models = representation or getattr(search, "default_representation", None)
     models = tuple(_resolve_component("representation_models", m) for m in as_tuple(models))
@@ -154,10 +154,8 @@ def reseeded(component: Any, seed: int) -> Any:
         if is_pillar and getattr(component, "random_state", seed) != seed:
             raise ConfigError(f"Give random_state to {type(component).__name__} itself.")
         return component
-    fields = {
-        n: seed if n == "random_state" else reseeded(getattr(component, n), seed) for n in names
-    }
-    return replace(component, **fields)
+    own = {n: seed if n == "random_state" else reseeded(getattr(component, n), seed) for n in names}
+    return replace(component, **own)
 
 
 def as_objectives(scores: Any) -> ObjectiveSet | None:
@@ -166,13 +164,15 @@ def as_objectives(scores: Any) -> ObjectiveSet | None:
         return scores or None
     if given in (("fidelity",), ("validity",)):
         return ObjectiveSet.fidelity() if given == ("fidelity",) else ObjectiveSet.validity()
-    names = (
-        s if isinstance(s, str) else plugins.name_of(_SCORES, s) or type(s).__name__ for s in given
-    )
-    named = scores if isinstance(scores, Mapping) else dict(zip(names, given, strict=True))
+    named = scores if isinstance(scores, Mapping) else {_name_of_score(s): s for s in given}
     if len(named) < len(given):
         raise ConfigError("Two of the scores have one name. Give a mapping from names to scores.")
     return ObjectiveSet({name: _resolve_component(_SCORES, each) for name, each in named.items()})
+
+
+def _name_of_score(score: Any) -> str:
+    is_name = isinstance(score, str)
+    return str(score if is_name else plugins.name_of(_SCORES, score) or type(score).__name__)
 
 
 def _search_class(name: str, options: Mapping[str, Any]) -> Any:
@@ -209,11 +209,9 @@ def _engineer(given: Any, options: dict[str, Any], is_default: bool) -> Any:
 
 def _distribution_scores(context: ProblemContext, importance: Any, groups: Any) -> ObjectiveSet:
     """Wasserstein and correlation, on the columns that have a say."""
-    columns = (
-        ()
-        if importance is None
-        else context.columns[column_importance(context, importance, groups) > 0]
-    )
+    columns = ()
+    if importance is not None:
+        columns = context.columns[column_importance(context, importance, groups) > 0]
     names = ("wasserstein", "correlation")
     return ObjectiveSet({name: plugins.create(_SCORES, name, columns=columns) for name in names})
 

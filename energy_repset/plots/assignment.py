@@ -1,8 +1,6 @@
 """Which representative stands for which period, and for how much in all."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +10,7 @@ from energy_repset.kernels.arrays import IntArray
 from energy_repset.plots import style
 from energy_repset.plots.naming import item_name, need_periods, numbered
 from energy_repset.plots.slices import by_slice
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
+from energy_repset.plots.style import Figure
 
 _MOST_NAMED = 40  # representatives in a legend, or as named bars
 _MOST_ACROSS = 62  # cells in a row that can still hold their numbers

@@ -1,8 +1,6 @@
 """The input beside what the representatives make of it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +14,7 @@ from energy_repset.objectives.samples import Sample
 from energy_repset.plots import style
 from energy_repset.plots.naming import Columns, literal, need_periods, pick_columns
 from energy_repset.plots.slices import by_slice
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
+from energy_repset.plots.style import Figure
 
 _MOST_STEPS = 1500  # that can be told apart across a figure
 _MOST_BINS = 800

@@ -1,10 +1,8 @@
 """Representatives drawn over the items that they stand for."""
 
-from __future__ import annotations
-
 import math
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +14,7 @@ from energy_repset.kernels.centres import cluster_sums
 from energy_repset.plots import style
 from energy_repset.plots.naming import Columns, literal, numbered, pick_columns
 from energy_repset.plots.slices import by_slice
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
+from energy_repset.plots.style import Figure
 
 _MOST_REPRESENTATIVES = 24
 _MOST_LINES = 150  # members of one representative that are still drawn one by one
@@ -38,7 +34,7 @@ def representatives(result: RepSetResult, columns: Columns = None) -> Figure:
     context, choice = result.context, result.choice
     variables, omitted = pick_columns(context, columns, most=4)
     shares = result.weights.to_numpy()
-    shown = np.sort(np.argsort(-shares, kind="stable")[:_MOST_REPRESENTATIVES])
+    shown = _heaviest(shares)
     if len(shown) < choice.k:
         omitted += f" The {len(shown)} heaviest of {choice.k:,} are shown."
     as_bands = bool(np.bincount(choice.labels).max() > _MOST_LINES * choice.span)
@@ -80,9 +76,7 @@ def group_curves(result: RepSetResult) -> Figure:
     if context.fleet is None:
         raise ConfigError("plots.group_curves needs meters. Use plots.representatives.")
     counts, names = np.bincount(labels, minlength=k), numbered(result)
-    shown = np.sort(
-        np.argsort(-counts, kind="stable")[: min(_MOST_REPRESENTATIVES, np.count_nonzero(counts))]
-    )
+    shown = [group for group in _heaviest(counts) if counts[group]]
     made, usage = context.profiling, context.fleet.usage
     weights: FloatArray = np.ones(len(labels))
     unit = "profile"
@@ -94,34 +88,27 @@ def group_curves(result: RepSetResult) -> Figure:
     means = sums.reshape(k, -1, len(context.columns)) / np.maximum(counts, 1)[:, None, None]
     slots = [literal(name) for name in context.slot_names]
     hover: dict[str, Any] = {"text": slots, "hovertemplate": "%{text}: %{y:.3~r}"}
-    panels = []
-    for variable, kind in enumerate(context.columns):
-        traces = [
-            style.line(
-                np.arange(len(slots)),
-                means[g, :, variable],
-                style.colour(g),
-                name=names[g],
-                **hover,
-            )
-            for g in shown
-        ]
+    panels, x = [], np.arange(len(slots))
+    for kind, curves in zip(context.columns, means.transpose(2, 0, 1), strict=True):
+        traces = [style.line(x, curves[g], style.colour(g), name=names[g], **hover) for g in shown]
         title = literal(kind) if len(context.columns) > 1 else ""
         y_axis = {"title": unit, "rangemode": "tozero"}
         panels.append(style.Panel(traces, title, _row(result, 1, 1, slots)[1], y_axis))
     note = "The mean day of each group's meters."
     note += f" The {len(shown)} largest of {k:,} groups are shown." * (k > _MOST_REPRESENTATIVES)
+    beside = {"orientation": "v", "x": 1.01, "y": 1, "yref": "paper", "yanchor": "top"}
     figure = style.grid("Mean curves", note, panels, per_row=2, height=320)
-    return figure.update_layout(
-        legend={"orientation": "v", "x": 1.01, "y": 1, "yref": "paper", "yanchor": "top"}
-    )
+    return figure.update_layout(legend=beside)
+
+
+def _heaviest(weights: FloatArray | IntArray) -> IntArray:
+    """The positions of the representatives that are shown, in their own order."""
+    return np.sort(np.argsort(-weights, kind="stable")[:_MOST_REPRESENTATIVES])
 
 
 def _quantity(context: ProblemContext, variable: int) -> object:
-    is_share = context.profiling and context.profiling.normalize == "share"
-    return (
-        "share of the day" if is_share and len(context.columns) == 1 else context.columns[variable]
-    )
+    is_share, names = context.profiling and context.profiling.normalize == "share", context.columns
+    return "share of the day" if is_share and len(names) == 1 else names[variable]
 
 
 def _row(

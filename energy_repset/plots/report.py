@@ -1,12 +1,11 @@
 """One offline page about a result."""
 
-from __future__ import annotations
-
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from energy_repset import plots, plugins
 from energy_repset.core import summary
@@ -21,15 +20,12 @@ from energy_repset.planning.search import PlanningSearch
 from energy_repset.plots import style
 from energy_repset.plots.findings import column_errors, findings
 from energy_repset.plots.naming import item_name
+from energy_repset.plots.style import Figure
+from energy_repset.resolver import MOST_EXPLAINED
 from energy_repset.storage.atomic import PathLike, writing
 from energy_repset.studies.stability import RELIABLE, stability
 from energy_repset.studies.validation import Validation, validate
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from plotly.graph_objects import Figure
-
-_MOST_EXPLAINED = 50  # groups for which a report fits rules unasked
 _MOST_LISTED = 10_000  # names in one list
 
 
@@ -66,6 +62,7 @@ def write_report(
     pages.globals |= {"plots": plots, "colour": style.colour, "ink_on": style.ink_on}
     pages.tests["finite"] = math.isfinite
     pages.globals |= {"most_listed": _MOST_LISTED, "summary": summary}
+    pages.globals["is_proven"] = bool(validation and not validation.is_estimate)
     if validation and validation.result != result:
         raise ConfigError("That validation is of another result. Validate this one.")
     with writing(path, overwrite) as draft:
@@ -115,7 +112,7 @@ def _period_facts(result: RepSetResult, check: Validation | None) -> dict[str, A
 
 def _group_facts(result: RepSetResult, attributes: Any) -> dict[str, Any]:
     context, explanation, k = result.context, result.explanation, result.choice.k
-    is_small, labels = k <= _MOST_EXPLAINED, result.choice.labels
+    is_small, labels = k <= MOST_EXPLAINED, result.choice.labels
     if explanation is None and is_small:
         explanation = WindowTreeExplainer().explain(result)
     can_rerun = is_small and 4 < 4 * k <= len(context) and _is_registered(result.workflow)

@@ -1,10 +1,8 @@
 """An explanation's decision tree, drawn as an outline so that long tests have room."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from energy_repset.core.errors import ConfigError
 from energy_repset.core.explanation import Explanation
@@ -12,9 +10,7 @@ from energy_repset.core.result import RepSetResult
 from energy_repset.plots import style
 from energy_repset.plots.assignment import badge
 from energy_repset.plots.naming import literal
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
+from energy_repset.plots.style import Figure
 
 _INDENT, _ROW, _LINE = 46, 28, 16  # pixels
 _WIDTH, _LETTER = 720, 6.2  # pixels to fill, and of an average letter
@@ -49,10 +45,8 @@ def tree(explanation: Explanation | RepSetResult) -> Figure:
         if node.cut is None:
             rule, title = rules[position], explanation.titles[node.cluster]
             traces.append(badge([x], [y], node.cluster, literal(title)))
-            lines = [
-                f"<b>{literal(title, 64)}</b>  support {rule.support:,}, "
-                f"precision {rule.precision:.0%}"
-            ]
+            quality = f"support {rule.support:,}, precision {rule.precision:.0%}"
+            lines = [f"<b>{literal(title, 64)}</b>  {quality}"]
         else:
             marker = {"symbol": "diamond", "size": 11, "color": style.GREY}
             traces.append({"x": [x], "y": [y], "mode": "markers", "marker": marker})

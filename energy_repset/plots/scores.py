@@ -1,9 +1,6 @@
 """Scores side by side: of a search's candidates, and of several workflows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,9 +11,7 @@ from energy_repset.core.result import RepSetResult
 from energy_repset.kernels.arrays import TIE
 from energy_repset.plots import style
 from energy_repset.plots.naming import item_name, literal, sense
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
+from energy_repset.plots.style import Figure
 
 _MOST_BEATEN = 3_000
 

@@ -1,17 +1,13 @@
 """Figures of a sliced result: that of each slice, behind a menu."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, cast
+from typing import Any, Concatenate, ParamSpec, cast
 
 from energy_repset.core.errors import require
 from energy_repset.core.slices import SlicedResult
 from energy_repset.plots.naming import literal
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
+from energy_repset.plots.style import Figure
 
 Options = ParamSpec("Options")
 

@@ -1,8 +1,6 @@
 """The items among their features, and how much of those the principal components keep."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -16,9 +14,7 @@ from energy_repset.plots import style
 from energy_repset.plots.assignment import badge
 from energy_repset.plots.naming import item_name, literal, numbered
 from energy_repset.plots.slices import by_slice
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
+from energy_repset.plots.style import Figure
 
 _MOST_POINTS = {"pca": 5_000, "tsne": 2_000}
 _MOST_BADGES = 40
@@ -46,7 +42,7 @@ def feature_space(
     points = np.vstack([features[sample], own])
     plane, titles = _tsne(points, random_state) if method == "tsne" else _pca(points)
 
-    labels, traces = result.choice.labels[sample], []
+    labels, traces = choice.labels[sample], []
     hover = np.array([literal(item_name(item)) for item in context.items[sample]], dtype=object)
     names = numbered(result)
     hover += [f" → {names[label]}" for label in labels]
@@ -63,9 +59,8 @@ def feature_space(
         note += f" A sample of {len(sample):,} of {len(context):,} is shown."
     if method == "tsne":
         note += " Neighbours stay close; long distances mean nothing."
-    x_axis, y_axis = (
-        {"title": title, "zeroline": False, "showticklabels": method == "pca"} for title in titles
-    )
+    axis = {"zeroline": False, "showticklabels": method == "pca"}
+    x_axis, y_axis = ({"title": title, **axis} for title in titles)
     title = f"Feature space by {'PCA' if method == 'pca' else 't-SNE'}"
     return style.figure(title, note, traces, 420, xaxis=x_axis, yaxis=y_axis)
 
@@ -110,7 +105,7 @@ def explained_variance(features: Features | RepSetResult) -> Figure:
             ("left out", slice(kept, None), style.PALE),
         ]
     ]
-    running = style.line(number, total, style.INK, name="running total", mode="lines+markers")
+    running = style.marked(number, total, style.INK, "running total")
     return style.figure(
         "Explained variance",
         f"Components kept: {kept:,}, with {total[kept - 1]:.1%} of the variance.",

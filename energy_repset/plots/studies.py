@@ -1,19 +1,13 @@
 """The choice of k, and how the validity indices respond to disturbed clusters."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 import pandas as pd
 
 from energy_repset.core.errors import ConfigError
 from energy_repset.objectives.validity import VALIDITY
 from energy_repset.plots import style
 from energy_repset.plots.naming import literal, sense
+from energy_repset.plots.style import Figure
 from energy_repset.studies.k_choice import KChoice
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 _CURVE_OF_RULE = {"elbow": "wss", "gap_max": "gap"}
 _OTHER_CURVES = {
@@ -22,6 +16,7 @@ _OTHER_CURVES = {
     "gap": "gap statistic",
     "m": "fuzzifier m",
 }
+_LEVELS = {"tickformat": ".0%", "tickvals": [0, 0.5, 1], "range": [-0.1, 1.1], "zeroline": False}
 _RESPONSES = {
     "better": (style.COOL, "circle"),
     "same": (style.GREY, "circle-open"),
@@ -88,12 +83,7 @@ def index_sensitivity(table: pd.DataFrame) -> Figure:
             y_axis = {"tickformat": "+.0%", "hoverformat": "+.1%", "range": [-reach, reach]}
             if index == indices[0]:
                 y_axis["title"] = literal(experiment)
-            x_axis: dict[str, Any] = {
-                "tickformat": ".0%",
-                "tickvals": [0, 0.5, 1],
-                "range": [-0.1, 1.1],
-            }
-            x_axis |= {"showticklabels": bool(experiment == experiments[-1]), "zeroline": False}
+            x_axis = _LEVELS | {"showticklabels": bool(experiment == experiments[-1])}
             title = literal(index) if experiment == experiments[0] else ""
             panels.append(style.Panel(traces, title, x_axis, y_axis))
     note = "Change from the baseline, by the share of points disturbed. Scales differ."

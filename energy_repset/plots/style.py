@@ -1,7 +1,5 @@
 """The colours and the frame that all figures share."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 from energy_repset.core.errors import require
 
 if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
+    from plotly.graph_objects import Figure as Figure
+else:
+    Figure = Any  # Plotly is imported on first use
 
 Trace = dict[str, Any]
 
@@ -78,6 +78,11 @@ def ink_on(shade: str) -> str:
 def line(x: Any, y: Any, shade: str, width: float = 2, **more: Any) -> Trace:
     """A line trace."""
     return {"x": x, "y": y, "mode": "lines", "line": {"color": shade, "width": width}, **more}
+
+
+def marked(x: Any, y: Any, shade: str, name: str) -> Trace:
+    """A named line with a marker on each point."""
+    return line(x, y, shade, name=name, mode="lines+markers")
 
 
 def band(x: Any, low: Any, high: Any, shade: str, **more: Any) -> list[Trace]:

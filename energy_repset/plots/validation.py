@@ -1,19 +1,15 @@
 """What a validation found: the bounds closing, the plan beside the best, and regret by k."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from energy_repset.core.errors import ConfigError
 from energy_repset.plots import style
 from energy_repset.plots.naming import literal
+from energy_repset.plots.style import Figure
 from energy_repset.studies.validation import Validation
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 _MOST_CAPACITIES = 30
 
@@ -26,23 +22,13 @@ def bounds(check: Validation) -> Figure:
     shown, seconds = shown - np.sign(check.cost), check.history["seconds"]
     traces = [
         style.line(seconds, 0 * seconds, style.GREY, name="this plan"),
-        style.line(
-            seconds, shown["best_cost"], style.ACCENT, name="best plan", mode="lines+markers"
-        ),
-        style.line(
-            seconds, shown["lower_bound"], style.COOL, name="lower bound", mode="lines+markers"
-        ),
+        style.marked(seconds, shown["best_cost"], style.ACCENT, "best plan"),
+        style.marked(seconds, shown["lower_bound"], style.COOL, "lower bound"),
     ]
     depth = 4 * max(-shown.iloc[-1].min(), 0.005)
-    y_axis = {
-        "title": "cost, against this plan",
-        "tickformat": ".1%",
-        "range": [-depth, depth / 20],
-    }
-    note = "The optimum lies between the best plan and the lower bound."
-    return style.figure(
-        "The bounds closing", note, traces, 260, xaxis={"title": "seconds"}, yaxis=y_axis
-    )
+    cost = {"title": "cost, against this plan", "tickformat": ".1%", "range": [-depth, depth / 20]}
+    title, note = "The bounds closing", "The optimum lies between the best plan and the bound."
+    return style.figure(title, note, traces, 260, xaxis={"title": "seconds"}, yaxis=cost)
 
 
 def capacities(check: Validation) -> Figure:
@@ -61,15 +47,10 @@ def capacities(check: Validation) -> Figure:
     ]
     note = "Each pair is scaled to its larger bar."
     note += f" The {len(shown)} of {len(built):,} that differ most." * (len(shown) < len(built))
-    rows = style.rows_axis([literal(str(name)) for _, name in shown] or [""])
-    return style.figure(
-        "The plan beside the best one",
-        note,
-        traces,
-        36 * len(shown) + 20,
-        xaxis={"visible": False},
-        yaxis=rows,
-    )
+    is_shared = own.index.get_level_values(1).value_counts() > 1  # a store and its link, say
+    names = [literal(f"{name} ({kind})" if is_shared[name] else name) for kind, name in shown]
+    axes: dict[str, Any] = {"xaxis": {"visible": False}, "yaxis": style.rows_axis(names or [""])}
+    return style.figure("The plan beside the best one", note, traces, 36 * len(shown) + 20, **axes)
 
 
 def regret(checks: Iterable[Validation]) -> Figure:
@@ -84,14 +65,10 @@ def regret(checks: Iterable[Validation]) -> Figure:
     found.sort(key=lambda check: check.k)
     ks, is_estimate = [check.k for check in found], any(c.is_estimate for c in found)
     name = "estimate" if is_estimate else "at least"
-    traces = [
-        style.line(ks, [c.regret for c in found], style.ACCENT, name=name, mode="lines+markers")
-    ]
+    traces = [style.marked(ks, [check.regret for check in found], style.ACCENT, name)]
     if not is_estimate:
-        most = [check.regret_bound for check in found]
-        traces.append(style.line(ks, most, style.COOL, name="at most", mode="lines+markers"))
+        traces.append(style.marked(ks, [c.regret_bound for c in found], style.COOL, "at most"))
     note = "Estimated on the reference model." if is_estimate else "The true regret lies between."
     y_axis = {"title": "excess cost of the plan", "tickformat": ".1%", "rangemode": "tozero"}
-    return style.figure(
-        "Regret against k", note, traces, 300, xaxis={"title": "k", "tickvals": ks}, yaxis=y_axis
-    )
+    x_axis = {"title": "k", "tickvals": ks}
+    return style.figure("Regret against k", note, traces, 300, xaxis=x_axis, yaxis=y_axis)

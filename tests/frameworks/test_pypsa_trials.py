@@ -108,6 +108,7 @@ def test_the_year_as_it_ran_balances_with_what_was_unserved(tmp_path):
     pytest.importorskip("plotly")
     page = rep.write_report(check.result, tmp_path / "r.html", validation=check).read_text("utf-8")
     assert check.verdict in page
+    assert "For a proof" not in page
     assert str(lost["day"].iloc[0].date()) in page
     assert len(rep.plots.regret([check]).data) == 2
 

@@ -10,8 +10,8 @@ import typer
 
 import energy_repset as rep
 from energy_repset.cli import meters, models, validation
-from energy_repset.cli.common import WorkflowFile, load_alone, scores_named, show
-from energy_repset.cli.folder import check_writable, protect
+from energy_repset.cli.common import TableFile, WorkflowFile, load_alone, show, write_table
+from energy_repset.cli.folder import check_file
 from energy_repset.cli.messages import say
 from energy_repset.cli.options import (
     File,
@@ -24,7 +24,7 @@ from energy_repset.cli.options import (
     option,
     with_groups,
 )
-from energy_repset.cli.output import Export, Output
+from energy_repset.cli.output import REDUCED, Export, Output
 from energy_repset.core.errors import ConfigError, MissingExtraError, SolverError, warn
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -75,9 +75,7 @@ def select(
     file: File,
     *,
     k: Annotated[int | None, option("The number of periods to select.", "N", "-k", min=1)] = None,
-    regret: Annotated[
-        str | None, option("In place of -k: the most estimated regret.", "SHARE")
-    ] = None,
+    regret: Annotated[str | None, option("In place of -k: the estimated regret.", "SHARE")] = None,
     method: Method = None,
     workflow: WorkflowFile = None,
     periods: Periods,
@@ -104,21 +102,21 @@ def select(
     if regret and given(slicing):
         raise ConfigError("--regret finds k for one series. With --per or --shared, give -k.")
     rep.TimeSlicer(periods.period)  # a wrong unit is refused before the file is read
-    model = models.read_model(file, reading) if file.suffix.lower() in models.NETCDF else None
-    if within_period and not hasattr(model, "snapshots"):
+    data, zone = _read(file, reading)
+    if within_period and not models.is_network(data):
         raise ConfigError("--within-period names the stores of a PyPSA network. Leave it out.")
+    if "pypsa" in (export.export or ()) and models.is_network(data):
+        raise ConfigError(f"A network is exported whole, as {REDUCED}. Leave out --export pypsa.")
     if loaded:
-        result = loaded.run(_periods(file, periods, reading))
+        result = loaded.run(_periods(data, zone, periods))
     elif regret:
-        context, most = _periods(file, periods, reading), validation.share(regret)
-        result = rep.smallest_k(
-            context, most, method or "planning", score="regret", ks=_SIZES, **options
-        )
+        context, most = _periods(data, zone, periods), validation.share(regret)
+        options |= {"score": "regret", "ks": _SIZES}
+        result = rep.smallest_k(context, most, method or "planning", **options)
     else:
-        data, zone = (_frame(file, reading), None) if model is None else (model, reading.tz)
         result = rep.select(data, k or 0, method=method, tz=zone, **vars(periods), **options)
     reducing = {"within_period": within_period or (), "horizon": export.span()}
-    reduced = None if model is None else partial(models.write_reduced, model, result, **reducing)
+    reduced = partial(models.write_reduced, data, result, **reducing)
     show(result, output.write(result, export, inputs, reduced=reduced))
 
 
@@ -137,7 +135,7 @@ def compare(
     method: Annotated[list[str] | None, option("Searches to compare.", "NAME...")] = None,
     workflow: Annotated[list[Path] | None, option("Workflow files to compare.", "FILE...")] = None,
     score: Annotated[list[str] | None, option("Scores to show.", "NAME...")] = None,
-    out: Annotated[Path | None, option("Write the table to this CSV file.", "FILE")] = None,
+    out: TableFile = None,
     overwrite: Overwrite = False,
     periods: Periods,
     roles: Roles,
@@ -145,25 +143,20 @@ def compare(
 ) -> None:
     """Score several methods or workflows on one file."""
     from energy_repset.core.roles import find_roles
-    from energy_repset.export.files import write_files
-    from energy_repset.resolver import workflow_for
-    from energy_repset.storage.atomic import refuse_existing
+    from energy_repset.resolver import as_objectives
 
-    if out:
-        protect([file, *(workflow or ())], [out])
-        refuse_existing(out, overwrite)
-        check_writable(out.parent)
+    check_file(out, overwrite, file, *workflow or ())
     if not k and (method or not workflow):
         raise ConfigError("Say how many periods to select, as in -k 12, or give --workflow files.")
     workflows = {str(path): rep.load_workflow(path) for path in workflow or ()}
-    scores = scores_named(score or _COMPARED)
-    context = _periods(file, periods, reading)
+    scores = as_objectives(score or _COMPARED)
+    context = _periods(*_read(file, reading), periods)
     can_plan = find_roles(context, **given(roles)) is not None
     methods = method or [*["planning"] * can_plan, "kmedoids", "ward", "kmeans"]
     for name, count in itertools.product(methods, k or ()):
         label = name if len(k or ()) == 1 else f"{name} {count}"
         options = given(roles) if name == "planning" else {}
-        workflows[label] = workflow_for(context, count, name, **options)
+        workflows[label] = rep.workflow_for(context, count, name, **options)
 
     table = rep.compare(context, workflows, scores)
     failed = table["error"].notna()
@@ -173,9 +166,7 @@ def compare(
     typer.echo(shown.to_string(index=False, float_format="{:.3g}".format))
     for name, reason in table.loc[failed, "error"].items():
         typer.echo(f"{name} failed: {reason}")
-    if out:
-        write_files({out.name: table.reset_index()}, out.parent, overwrite)
-        typer.echo(f"\nWrote {out}")
+    write_table(table, out, overwrite)
 
 
 @app.command()
@@ -186,22 +177,20 @@ def components(
     for title, entries in itertools.groupby(rep.plugins.available(kind), lambda entry: entry.kind):
         typer.echo(title)
         for entry in entries:
-            source = "" if entry.distribution == "energy-repset" else f" ({entry.distribution})"
+            source = "" if entry.is_built_in else f" ({entry.distribution})"
             typer.echo(f"  {entry.name:<20} {entry.target.rpartition(':')[2]}{source}")
 
 
-def _periods(file: Path, periods: Periods, reading: Reading) -> "rep.ProblemContext":
-    """Read a file, and cut it into periods."""
-    slicer, zone = rep.TimeSlicer(periods.period), None
-    if file.suffix.lower() in models.NETCDF:
-        frame, zone = models.series_of(models.read_model(file, reading), reading.tz), reading.tz
-    else:
-        frame = _frame(file, reading)
+def _periods(data: Any, zone: str | None, periods: Periods) -> "rep.ProblemContext":
+    """Cut what was read into periods."""
+    frame, slicer = models.series_of(data, zone), rep.TimeSlicer(periods.period)
     return rep.ProblemContext(frame, slicer, missing=periods.missing, tz=zone)  # type: ignore[arg-type]
 
 
-def _frame(file: Path, reading: Reading) -> Any:
-    """Read a table, and say what was left out."""
+def _read(file: Path, reading: Reading) -> tuple[Any, str | None]:
+    """A network or Dataset with the zone for its days, or a table, of which notes are printed."""
+    if models.is_model(file):
+        return models.read_model(file, reading), reading.tz
     with warnings.catch_warnings(record=True) as caught:
         frame = rep.read_timeseries(file, **given(reading))
     warned = [str(warning.message) for warning in caught]
@@ -210,4 +199,4 @@ def _frame(file: Path, reading: Reading) -> Any:
             say("Note", note)
     for message in warned:
         warn(message)
-    return frame
+    return frame, None

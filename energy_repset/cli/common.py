@@ -1,6 +1,5 @@
-"""What several commands do alike: load a workflow, and print a result."""
+"""What several commands do alike: load what was saved, and print or write a result."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,9 +8,12 @@ import typer
 import energy_repset as rep
 from energy_repset.cli.messages import as_options
 from energy_repset.cli.options import option
+from energy_repset.cli.output import RESULT
 from energy_repset.core.errors import ConfigError
 
 WorkflowFile = Annotated[Path | None, option("Run this YAML or JSON workflow.", "FILE")]
+TableFile = Annotated[Path | None, option("Write the table to this CSV file.", "FILE")]
+Saved = Annotated[Path, typer.Argument(help=f"A {RESULT}, or the folder that holds it.")]
 
 _ERRORS = {"mean": "total", "peak": "peak", "duration_curve": "duration curve", "rmse": "each step"}
 _MOST_ROWS = 20
@@ -24,9 +26,18 @@ def load_alone(path: Path, *others: object) -> "rep.Workflow":
     return rep.load_workflow(path)
 
 
-def scores_named(names: Iterable[str]) -> "rep.ObjectiveSet":
-    """The set of the scores with these names."""
-    return rep.ObjectiveSet({name: rep.plugins.create("score_components", name) for name in names})
+def saved_file(path: Path) -> Path:
+    """The file of a saved result, given that or its folder."""
+    return path / RESULT if path.is_dir() else path
+
+
+def write_table(table: Any, out: Path | None, overwrite: bool) -> None:
+    """Write a table with its index as CSV, if a file was named."""
+    if out:
+        from energy_repset.export.files import write_files
+
+        write_files({out.name: table.reset_index()}, out.parent, overwrite)
+        typer.echo(f"\nWrote {out}")
 
 
 def show(result: "rep.RepSetResult | rep.SlicedResult", written: str = "") -> None:
@@ -44,23 +55,20 @@ def show(result: "rep.RepSetResult | rep.SlicedResult", written: str = "") -> No
 def _show_one(result: "rep.RepSetResult") -> None:
     from energy_repset.core.summary import details, headline
 
-    summary = str(result)
-    for line in details(result):
-        summary = summary.replace(line, as_options(line))
+    notes = "\n".join(details(result))
     if result.context.calendar is None:
-        lines = [headline(result), _groups(result), as_options("\n".join(details(result)))]
-        summary = "\n\n".join(filter(None, lines))
-    typer.echo(summary)
-    if result.context.calendar is not None:
-        named: dict[str, Any] = {name: name for name in _ERRORS}
-        scores = rep.ObjectiveSet(named | {"mean": rep.MeanError(share_of="total")})
-        errors = scores.breakdown(result)[list(_ERRORS)]
-        table = errors.rename(columns=_ERRORS).to_string(
-            float_format="{:.1%}".format, max_rows=_MOST_ROWS
-        )
-        typer.echo(f"\nErrors, as shares of each column's total or else of its range\n{table}")
-    if result.explanation is not None:
-        typer.echo(f"\n{result.explanation}")
+        parts = [headline(result), _groups(result), as_options(notes)]
+    else:
+        parts = [str(result).replace(notes, as_options(notes)), _errors(result)]
+    typer.echo("\n\n".join(str(part) for part in (*parts, result.explanation) if part))
+
+
+def _errors(result: "rep.RepSetResult") -> str:
+    named: dict[str, Any] = {name: name for name in _ERRORS}
+    scores = rep.ObjectiveSet(named | {"mean": rep.MeanError(share_of="total")})
+    errors = scores.breakdown(result)[list(_ERRORS)].rename(columns=_ERRORS)
+    table = errors.to_string(float_format="{:.1%}".format, max_rows=_MOST_ROWS)
+    return f"Errors, as shares of each column's total or else of its range\n{table}"
 
 
 def _groups(result: "rep.RepSetResult") -> str:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from energy_repset.core.errors import ConfigError
+from energy_repset.storage.atomic import refuse_existing, writing_all
 
 CHECKSUMS = "files.sha256"
 
@@ -16,14 +17,22 @@ def check_writable(folder: Path) -> None:
     """Raise unless the folder can be made and written."""
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise ConfigError(f"{nearest} is not a folder that you can write. Change --out.")
+        raise ConfigError(f"{nearest} is not a folder that you can write. Choose another.")
+
+
+def check_file(out: Path | None, overwrite: bool, *inputs: Path | None) -> None:
+    """Refuse now an output file that could not be written after the work."""
+    if out:
+        protect([path for path in inputs if path], [out])
+        refuse_existing(out, overwrite)
+        check_writable(out.parent)
 
 
 def protect(inputs: Sequence[Path], outputs: Iterable[Path]) -> None:
     """Raise if an output would replace an input, under whatever name."""
     for path in outputs:
         if _is_input(path, inputs):
-            raise ConfigError(f"{path} is an input, which is never replaced. Change --out.")
+            raise ConfigError(f"{path} is an input, which is never replaced. Write elsewhere.")
 
 
 def files_in(path: Path) -> list[Path]:
@@ -39,8 +48,6 @@ def publish(
     Checksums tell which files an earlier run wrote and nobody has changed since. Apart from
     those, only the `outdated` files go.
     """
-    from energy_repset.storage.atomic import writing_all
-
     lines = [f"{_checksum(p)}  {p.relative_to(draft).as_posix()}\n" for p in files_in(draft)]
     (draft / CHECKSUMS).write_text("".join(lines), encoding="utf-8")
     sources = files_in(draft)

@@ -1,15 +1,15 @@
 """The commands for meters."""
 
+import csv
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import energy_repset as rep
-from energy_repset.cli.common import WorkflowFile, load_alone, show
-from energy_repset.cli.folder import check_writable, protect
+from energy_repset.cli import common
+from energy_repset.cli.folder import check_file
 from energy_repset.cli.options import (
-    File,
     Metering,
     Overwrite,
     Profiles,
@@ -22,19 +22,18 @@ from energy_repset.cli.options import (
 from energy_repset.cli.output import Export, Output
 from energy_repset.core.errors import ConfigError, DataError, counted, listing
 
+Readings = Annotated[Path, typer.Argument(help="Readings in a CSV, Excel, Parquet or NEM12 file.")]
+
 
 @with_groups
 def cluster(
-    file: File,
+    file: Readings,
     *,
     k: Annotated[int | None, option("Groups; by stability if absent.", "N", "-k", min=1)] = None,
     max_k: Annotated[int | None, option("The most groups to try.", "N", min=2)] = None,
     method: Annotated[str | None, option("A search, by default kmeans.", "NAME")] = None,
-    explainer: Annotated[
-        str | None,
-        option("windows (the default), axis_aligned, oblique, a plugin or none.", "NAME"),
-    ] = None,
-    workflow: WorkflowFile = None,
+    explainer: Annotated[str | None, option("By default windows; or none.", "NAME")] = None,
+    workflow: common.WorkflowFile = None,
     attributes: Annotated[
         Path | None, option("A CSV file on the meters, which its first column names.", "FILE")
     ] = None,
@@ -44,12 +43,10 @@ def cluster(
     reading: Reading,
 ) -> None:
     """Group meters by their daily profile, and explain the groups."""
-    from energy_repset.resolver import workflow_for
-
     inputs = [path for path in (file, workflow, attributes) if path]
     output.check(Export(), inputs)
     options = tuning.arguments()
-    loaded = load_alone(workflow, k, max_k, method, explainer, *options) if workflow else None
+    loaded = workflow and common.load_alone(workflow, k, max_k, method, explainer, *options)
     if k and max_k:
         raise ConfigError("Give either -k or --max-k.")
     if attributes and not output.out:
@@ -59,7 +56,7 @@ def cluster(
     options["explainer"] = False if explainer == "none" else explainer
 
     def build(k: int) -> "rep.Workflow":
-        return workflow_for(meters, k, method, **options)
+        return rep.workflow_for(meters, k, method, **options)
 
     if loaded or k:
         result = (loaded or build(k or 0)).run(meters)
@@ -72,32 +69,24 @@ def cluster(
         )
         typer.echo(f"{choice}\n")
         result = choice.rerun(build(choice.k))
-    show(result, output.write(result, Export(), inputs, known))
+    common.show(result, output.write(result, Export(), inputs, known))
 
 
 @with_groups
 def assign(
-    saved: Annotated[Path, typer.Argument(help="The result.repset that cluster wrote.")],
-    file: File,
+    saved: common.Saved,
+    file: Readings,
     *,
-    before: Annotated[
-        Path | None, option("Earlier readings: list who moved since.", "FILE")
-    ] = None,
-    out: Annotated[Path | None, option("Write the table to this CSV file.", "FILE")] = None,
+    before: Annotated[Path | None, option("List who moved since these readings.", "FILE")] = None,
+    out: common.TableFile = None,
     overwrite: Overwrite = False,
     metering: Metering,
     reading: Reading,
 ) -> None:
     """Put the meters of a file into saved groups. Profiles are made as they were then."""
-    from energy_repset.export.files import write_files
-    from energy_repset.storage.atomic import refuse_existing
-
-    if out:
-        protect([path for path in (saved, file, before) if path], [out])
-        refuse_existing(out, overwrite)
-        check_writable(out.parent)
+    check_file(out, overwrite, saved := common.saved_file(saved), file, before)
     result, options = rep.load(saved), metering.arguments() | given(reading)
-    if result.context.calendar is not None:
+    if isinstance(result, rep.SlicedResult) or result.context.calendar is not None:
         raise ConfigError(f"{saved} holds periods, not groups of meters. Make it with cluster.")
     meters = rep.meter_profiles(file, like=result, **options)
     if before:
@@ -113,16 +102,15 @@ def assign(
                 typer.echo(f"{what} ({rows.sum():,}): {listing(table.index[rows])}")
     if len(counts):
         typer.echo(counts.to_string())
-    if out:
-        write_files({out.name: table.reset_index()}, out.parent, overwrite)
-        typer.echo(f"\nWrote {out}")
+    common.write_table(table, out, overwrite)
 
 
 def _attributes(path: Path) -> Any:
     import pandas as pd
 
     try:
-        table = pd.read_csv(path, converters={0: str}, encoding="utf-8-sig")
-    except ValueError as error:
+        how = {"sep": None, "engine": "python", "encoding": "utf-8-sig"}
+        table = pd.read_csv(path, converters={0: str}, **how)
+    except (ValueError, csv.Error) as error:
         raise DataError(f"{path} is not a CSV file in UTF-8: {error}") from None
     return table.set_index(table.columns[0])

@@ -1,4 +1,4 @@
-"""The files of a modelling pipeline: PyPSA networks and xarray Datasets in netCDF."""
+"""The files of a modelling pipeline: PyPSA networks, and xarray Datasets in netCDF."""
 
 import dataclasses
 import logging
@@ -11,28 +11,23 @@ from typing import Annotated, Any
 import typer
 
 import energy_repset as rep
-from energy_repset.cli.folder import check_writable, protect
-from energy_repset.cli.options import Overwrite, Reading, given, option
-from energy_repset.core.errors import ConfigError, DataError, listing
+from energy_repset.cli.folder import check_file
+from energy_repset.cli.options import Overwrite, Reading, Texts, given, option
+from energy_repset.core.errors import ConfigError, DataError, listing, require
+from energy_repset.storage.atomic import writing
 
-NETCDF = (".nc", ".nc4")
+_NETCDF = (".nc", ".nc4")
 
 
 @dataclasses.dataclass(frozen=True)
 class Slicing:
     """The arguments of `select` for several years or scenarios."""
 
-    per: Annotated[list[str] | None, option("Select for each year, or dimension.", "NAME...")] = (
-        None
-    )
-    shared: Annotated[
-        bool | None, option("Give all slices the same periods.", None, "--shared")
-    ] = None
+    per: Annotated[Texts, option("Select for each year, or dimension.", "NAME...")] = None
+    shared: Annotated[bool | None, option("The same periods for all.", None, "--shared")] = None
 
 
-WithinPeriod = Annotated[
-    list[str] | None, option("A network's stores that are not linked.", "NAME...")
-]
+WithinPeriod = Annotated[Texts, option("A network's stores that are not linked.", "NAME...")]
 
 
 def expand(
@@ -43,57 +38,63 @@ def expand(
     overwrite: Overwrite = False,
 ) -> None:
     """Map the solution of a reduced PyPSA network back onto all snapshots."""
-    from energy_repset.storage.atomic import refuse_existing, writing
-
-    protect([solved, network], [out])
-    refuse_existing(out, overwrite)
-    check_writable(out.parent)
+    check_file(out, overwrite, solved, network)
     full = rep.export.from_pypsa(read_network(solved), read_network(network))
     with writing(out, overwrite) as draft, _quietly():
         full.export_to_netcdf(draft)
     typer.echo(f"Wrote {out}")
 
 
+def is_model(path: Path) -> bool:
+    """Whether a path names netCDF, or the folder of CSV files that PyPSA exports."""
+    return path.suffix.lower() in _NETCDF or (path / "network.csv").is_file()
+
+
+def is_network(data: object) -> bool:
+    """Whether what was read is a PyPSA network."""
+    return hasattr(type(data), "snapshots")
+
+
 def read_model(path: Path, reading: Reading) -> Any:
-    """The network or Dataset in a netCDF file."""
+    """The network or Dataset in a netCDF file, or the network in another of PyPSA's formats."""
     from energy_repset.reading.arrays import read_netcdf
 
     if idle := given(reading).keys() - {"tz"}:
         flags = listing(f"--{name.replace('_', '-')}" for name in sorted(idle))
-        raise ConfigError(f"A netCDF file says itself what it holds. Leave out {flags}.")
+        raise ConfigError(f"{path} says itself what it holds. Leave out {flags}.")
+    path.stat()  # PyPSA would take a missing path for the name of a new network
+    is_pypsas = path.is_dir() or path.suffix.lower() in (".h5", ".xlsx")
     with _quietly():
-        return read_netcdf(path)
+        return require("pypsa", "pypsa").Network(path) if is_pypsas else read_netcdf(path)
 
 
 def read_network(path: Path) -> Any:
-    """The PyPSA network in a netCDF file."""
-    from energy_repset.reading.arrays import is_xarray
-
-    if is_xarray(network := read_model(path, Reading())):
+    """The PyPSA network in a file or folder."""
+    if not is_network(network := read_model(path, Reading())):
         raise DataError(f"{path} is not a PyPSA network. Write it with export_to_netcdf.")
     return network
 
 
-def series_of(model: Any, tz: str | None) -> Any:
-    """The series of a network or a Dataset that is one system over one time, as a frame."""
+def series_of(data: Any, tz: str | None) -> Any:
+    """A frame, or the series of a network or a Dataset that is one system over one time."""
     from energy_repset.reading.arrays import alternatives, is_xarray
 
-    if alternatives(model) if is_xarray(model) else model.has_periods or model.has_scenarios:
+    if is_network(data) and not (data.has_periods or data.has_scenarios):
+        return rep.export.pypsa_series(data, tz)
+    if is_network(data) or (is_xarray(data) and alternatives(data)):
         raise ConfigError("For investment periods, scenarios or weather years, use select with -k.")
-    if is_xarray(model):
-        return rep.export.xarray_series(model)
-    return rep.export.pypsa_series(model, tz)
+    return rep.export.xarray_series(data) if is_xarray(data) else data
 
 
-def write_reduced(model: Any, result: Any, path: Path, **options: Any) -> None:
+def write_reduced(data: Any, result: Any, path: Path, **options: Any) -> None:
     """Write a network or a Dataset on the representatives. The options are `to_pypsa`'s."""
     from energy_repset.reading.arrays import is_xarray
 
-    if is_xarray(model):
-        rep.export.to_xarray(model, result).to_netcdf(path)
-    else:
+    if is_xarray(data):
+        rep.export.to_xarray(data, result).to_netcdf(path)
+    elif is_network(data):
         with _quietly():
-            rep.export.to_pypsa(model, result, **options).export_to_netcdf(path)
+            rep.export.to_pypsa(data, result, **options).export_to_netcdf(path)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ import typer
 from energy_repset.core.errors import ConfigError
 
 File = Annotated[Path, typer.Argument(help="A CSV, Excel, Parquet or netCDF file.")]
+Texts = list[str] | None
 
 
 def option(text: str, metavar: str | None = None, *names: str, **settings: Any) -> Any:
@@ -61,16 +62,14 @@ class Reading:
 
     tz: Annotated[str | None, option("The local zone, such as Europe/Berlin.", "ZONE")] = None
     stamps: Annotated[str | None, option("What a stamp marks of its interval.", "start|end")] = None
-    columns: Annotated[list[str] | None, option("Read only these.", "COLUMN...")] = None
-    time: Annotated[list[str] | None, option("The column of stamps.", "COLUMN...")] = None
-    key: Annotated[list[str] | None, option("What names a long table's series.", "COLUMN...")] = (
-        None
-    )
+    columns: Annotated[Texts, option("Read only these.", "COLUMN...")] = None
+    time: Annotated[Texts, option("The column of stamps.", "COLUMN...")] = None
+    key: Annotated[Texts, option("What names a long table's series.", "COLUMN...")] = None
     dayfirst: Annotated[
         bool | None, option("How to read 01/02/2024.", None, "--day-first/--month-first")
     ] = None
     decimal: Annotated[str | None, option("The decimal mark.", ".|,")] = None
-    na_values: Annotated[list[str] | None, option("Marks of missing values.", "TEXT...")] = None
+    na_values: Annotated[Texts, option("Marks of missing values.", "TEXT...")] = None
     duplicates: Annotated[str | None, option("Which of two values counts.", "first|last")] = None
     year: Annotated[int | None, option("Lay a typical year on this one.", "N")] = None
     start: Annotated[str | None, option("The first time, if rows have no stamps.", "DATE")] = None
@@ -95,11 +94,11 @@ class Metering:
     unit: Annotated[str | None, option("Of a reading, such as kWh or kW.", "UNIT")] = None
     cumulative: Annotated[
         bool | None,
-        option("Whether readings are registers.", None, "--cumulative/--not-cumulative"),
+        option("Whether they are registers.", None, "--cumulative/--not-cumulative"),
     ] = None
     channels: Annotated[
-        list[str] | None,
-        option("The column of channels, or each one's factor.", "COLUMN|LABEL=X..."),
+        Texts,
+        option("Their column, or each one's factor.", "COLUMN|LABEL=X..."),
     ] = None
 
     def arguments(self) -> dict[str, Any]:
@@ -118,7 +117,7 @@ class Profiles(Metering):
         str | None, option("What makes a typical day.", "trimmed_mean|mean|median")
     ] = None
     normalize: Annotated[str | None, option("What a profile is divided by.", "share|l2")] = None
-    split: Annotated[list[str] | None, option("A profile per part.", "season|day_type...")] = None
+    split: Annotated[Texts, option("A profile per part.", "season|day_type...")] = None
     positive_only: Annotated[
         bool, option("Skip days with a reading of 0 or less.", None, "--positive-only")
     ] = False
@@ -134,8 +133,8 @@ class Profiles(Metering):
 class Roles:
     """The columns that planning sets against each other."""
 
-    demand: Annotated[list[str] | None, option("The demand columns.", "COLUMN...")] = None
-    supply: Annotated[list[str] | None, option("The wind and solar columns.", "COLUMN...")] = None
+    demand: Annotated[Texts, option("The demand columns.", "COLUMN...")] = None
+    supply: Annotated[Texts, option("The wind and solar columns.", "COLUMN...")] = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -143,16 +142,12 @@ class Tuning:
     """Further arguments of `workflow_for`."""
 
     features: Annotated[str | None, option("A feature engineer.", "NAME")] = None
-    representation: Annotated[list[str] | None, option("Models to apply.", "NAME...")] = None
-    importance: Annotated[list[str] | None, option("A column's factor.", "COLUMN=X...")] = None
-    keep: Annotated[
-        list[str] | None, option("A date, max:COLUMN or min:COLUMN to include.", "RULE...")
-    ] = None
+    representation: Annotated[Texts, option("Models to apply.", "NAME...")] = None
+    importance: Annotated[Texts, option("A column's factor.", "COLUMN=X...")] = None
+    keep: Annotated[Texts, option("Include a date, max:COLUMN or min:COLUMN.", "RULE...")] = None
     segments: Annotated[int | None, option("Unequal steps per representative.", "N")] = None
     random_state: Annotated[int | None, option("The random seed.", "N", "--seed")] = None
-    settings: Annotated[
-        list[str] | None, option("An option of the search.", "NAME=VALUE...", "--set")
-    ] = None
+    settings: Annotated[Texts, option("An option of the search.", "NAME=VALUE...", "--set")] = None
 
     def arguments(self) -> dict[str, Any]:
         """The options as `workflow_for` takes them."""

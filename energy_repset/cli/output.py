@@ -10,6 +10,7 @@ import energy_repset as rep
 from energy_repset.cli.folder import CHECKSUMS, check_writable, files_in, protect, publish
 from energy_repset.cli.options import Overwrite, option
 from energy_repset.core.errors import ConfigError, listing, require, suggest, warn
+from energy_repset.storage.drafts import drafting
 
 TABLES = ("weights.csv", "representatives.csv", "assignment.csv", "step_map.csv", "step_map.csv.gz")
 RESULT, REPORT, RULES, DROPPED = "result.repset", "report.html", "rules.txt", "dropped.csv"
@@ -86,13 +87,12 @@ class Output:
     ) -> str:
         """Write the result and all else that was asked for, or nothing, and say what.
 
-        `reduced` writes the network or Dataset that was read, on the representatives.
+        `reduced` writes any network or Dataset that was read, on the representatives.
         """
-        from energy_repset.export.targets import outdated
-        from energy_repset.storage.drafts import drafting
-
         if self.out is None:
             return ""
+        from energy_repset.export.targets import outdated
+
         stale = outdated("tables", self.out)
         stale += [path for name in export.writers() for path in outdated(name, self.out / name)]
         with drafting(self.out) as draft:
@@ -113,10 +113,8 @@ class Output:
         export: Export,
         attributes: Any,
     ) -> None:
-        from energy_repset.core.slices import SlicedResult
         from energy_repset.export.files import write_files
         from energy_repset.export.slices import stacked
-        from energy_repset.export.sql import to_sql
 
         for name, writer in export.writers().items():
             writer(result, folder / name, horizon=export.span())
@@ -124,20 +122,22 @@ class Output:
         rep.save(result, folder / RESULT)
         if self.report:
             rep.write_report(result, folder / REPORT, attributes=attributes)
-        dropped = (
-            stacked(result, _dropped) if isinstance(result, SlicedResult) else _dropped(result)
-        )
-        if len(dropped[DROPPED]):
-            write_files(dropped, folder, False)
-        if isinstance(result, SlicedResult):
-            return
-        if result.explanation is not None:
-            (folder / RULES).write_text(f"{result.explanation}\n", encoding="utf-8")
-        if made := result.context.profiling:
-            files = {GROUPS: rep.describe_groups(result, attributes).reset_index()}
-            if result.explanation is not None and not (made.cumulative or made.channels):
-                files[QUERY] = to_sql(result) + "\n"
-            write_files(files, folder, False)
+        if isinstance(result, rep.SlicedResult):
+            files = stacked(result, _dropped)
+        else:
+            files = _dropped(result) | _explained(result, attributes)
+        write_files({name: content for name, content in files.items() if len(content)}, folder)
+
+
+def _explained(result: "rep.RepSetResult", attributes: Any) -> dict[str, Any]:
+    """The rules, and for meters their groups and the query."""
+    rules, made = result.explanation, result.context.profiling
+    files: dict[str, Any] = {RULES: f"{rules}\n"} if rules else {}
+    if made:
+        files[GROUPS] = rep.describe_groups(result, attributes).reset_index()
+        if rules and not (made.cumulative or made.channels):
+            files[QUERY] = rep.export.to_sql(result) + "\n"
+    return files
 
 
 def _dropped(result: "rep.RepSetResult") -> dict[str, Any]:

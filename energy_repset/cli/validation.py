@@ -6,8 +6,10 @@ from typing import Annotated
 import typer
 
 import energy_repset as rep
-from energy_repset.cli.folder import protect
+from energy_repset.cli.common import Saved, saved_file
+from energy_repset.cli.folder import check_file
 from energy_repset.cli.messages import as_options
+from energy_repset.cli.models import read_network
 from energy_repset.cli.options import Overwrite, option
 from energy_repset.core.errors import ConfigError, require
 
@@ -24,7 +26,7 @@ def share(text: str) -> float:
 
 
 def validate(
-    result: Annotated[Path, typer.Argument(help="A saved result, such as out/result.repset.")],
+    result: Saved,
     network: Annotated[
         Path | None, typer.Argument(help="The full PyPSA network. Without it, an estimate.")
     ] = None,
@@ -35,18 +37,11 @@ def validate(
     overwrite: Overwrite = False,
 ) -> None:
     """Plan on a result, run that plan over the whole series, and bound its excess cost."""
-    from energy_repset.networks.trials import quietly
-    from energy_repset.storage.atomic import refuse_existing
-
+    check_file(report, overwrite, saved_file(result), network)
     if report:
-        protect([result, network] if network else [result], [report])
-        refuse_existing(report, overwrite)
         require("plotly", "plot")
-    loaded, wanted = rep.load(result), share(gap)
-    if network:
-        network.stat()  # PyPSA would take a missing path for the name of a new network
-    with quietly():
-        full = require("pypsa", "pypsa").Network(network) if network else None
+    loaded, wanted = rep.load(saved_file(result)), share(gap)
+    full = read_network(network) if network else None
     check = rep.validate(loaded, full, wanted, time_limit, solver_name=solver)
     typer.echo(as_options(str(check)))
     if report:

@@ -255,14 +255,14 @@ def test_cluster_has_the_defaults_of_select_and_assign_follows_it(run):
     readings = rep.datasets.load_meters().iloc[: 14 * 24]
     readings.cumsum().to_csv("registers.csv")
     assert "--cumulative" in run("cluster registers.csv -k 2", 1)[1]
-    Path("known.csv").write_text(f"meter,roof\n{readings.columns[0]},solar\n")
+    Path("known.csv").write_text(f"meter;roof\n{readings.columns[0]};solar\n")
     out, _ = run("cluster registers.csv -k 2 --cumulative --attributes known.csv --out a")
     result = rep.select(rep.meter_profiles(readings.cumsum(), cumulative=True), 2)
     assert rep.load("a/result.repset").workflow == result.workflow
     assert pd.read_csv("a/groups.csv")["roof: solar"].sum() == 1
     assert all(name in out for name in result.explanation.titles)
 
-    run("assign a/result.repset registers.csv --out now.csv")
+    run("assign a registers.csv --out now.csv")
     groups = pd.read_csv("now.csv", index_col="meter")["group"]
     assert groups.to_dict() == result.labels.map(result.explanation.descriptions).to_dict()
     one, other = result.selection

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, overload
 
 from energy_repset.core.context import Missing, ProblemContext, as_context
 from energy_repset.core.errors import ConfigError
 from energy_repset.core.protocols import SearchAlgorithm
 from energy_repset.core.result import RepSetResult
+from energy_repset.core.slices import SlicedResult
 from energy_repset.planning.search import PlanningSearch
 from energy_repset.resolver import workflow_for
 from energy_repset.studies.axes import has_axes, select_along
@@ -19,12 +20,28 @@ _NO_ROLES = (
     "To choose for the plan they lead to, name them with demand= and supply=."
 )
 
+Method = str | SearchAlgorithm | None
 
+
+@overload
 def select(
     data: Any,
     k: int,
     period: str | None = None,
-    method: str | SearchAlgorithm | None = None,
+    method: Method = None,
+    *,
+    per: str | Sequence[str],
+    **options: Any,
+) -> SlicedResult: ...
+@overload
+def select(
+    data: Any, k: int, period: str | None = None, method: Method = None, **options: Any
+) -> RepSetResult | Any: ...  # Any, since data with investment periods gives slices unasked
+def select(
+    data: Any,
+    k: int,
+    period: str | None = None,
+    method: Method = None,
     *,
     missing: Missing | None = None,
     tz: str | None = None,
@@ -42,9 +59,8 @@ def select(
         k: The number of representatives, kept periods included.
         period: The unit of a `TimeSlicer`; days if none is given.
         method: The name of a search, built in or a plugin. By default `"planning"` where demand
-            and supply are known, `"kmeans"` for meters, and otherwise `"kmedoids"`.
-            To set a search's own `method`,
-            pass the search itself: `KMedoidsSearch(k, method="exact")`.
+            and supply are known, `"kmeans"` for meters, and otherwise `"kmedoids"`. To set a
+            search's own `method`, pass the search itself: `KMedoidsSearch(k, method="exact")`.
         missing: As for `ProblemContext`.
         tz: As for `ProblemContext`.
         per: What to select for separately, each with its own k periods and totals: `"year"`,
@@ -73,18 +89,15 @@ def select(
         return select_along(_select_on, data, per, shared, slicing, options, runs)
     if is_network(data):
         if plans and runs != 0:
-            return refine(
-                data, k, None, runs or RUNS, method=method or "planning", **slicing, **options
-            )
+            options |= slicing | {"method": method or "planning"}
+            return refine(data, k, None, runs or RUNS, **options)
         network = NetworkModel(data, period, missing, tz, **network_options(options))
         options = network.with_roles(options) if plans else options
         return workflow_for(network.context, k, method, **options).run(network.context)
     return _select_on(as_context(data, period, missing, tz), k, method, **options)
 
 
-def _select_on(
-    data: ProblemContext, k: int, method: str | SearchAlgorithm | None, **options: Any
-) -> RepSetResult:
+def _select_on(data: ProblemContext, k: int, method: Method, **options: Any) -> RepSetResult:
     result = workflow_for(data, k, method, **options).run(data)
     fell_back = method is None and data.calendar and not result.roles and "features" not in options
     return replace(result, remarks=(_NO_ROLES,)) if fell_back else result

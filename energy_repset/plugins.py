@@ -43,19 +43,16 @@ _BUILT_IN = {
         "duration_curve": "DurationCurveSearch",
     },
     "representation_models": {
-        name: f"{title}RepresentationModel"
-        for name, title in {
-            "nearest": "Nearest",
-            "uniform": "Uniform",
-            "blended": "Blended",
-            "planning": "Planning",
-            "fitted_weights": "FittedWeights",
-            "rounded": "Rounded",
-            "mean": "Mean",
-            "distribution": "Distribution",
-            "envelope": "Envelope",
-            "rescaled": "Rescaled",
-        }.items()
+        "nearest": "NearestRepresentationModel",
+        "uniform": "UniformRepresentationModel",
+        "blended": "BlendedRepresentationModel",
+        "planning": "PlanningRepresentationModel",
+        "fitted_weights": "FittedWeightsRepresentationModel",
+        "rounded": "RoundedRepresentationModel",
+        "mean": "MeanRepresentationModel",
+        "distribution": "DistributionRepresentationModel",
+        "envelope": "EnvelopeRepresentationModel",
+        "rescaled": "RescaledRepresentationModel",
     },
     "explainers": {
         "axis_aligned": "AxisAlignedTreeExplainer",

@@ -108,13 +108,9 @@ def check_representation_model(model: RepresentationModel) -> None:
         same = np.allclose(result.values[real], values[result.layout.rows[real]])
         _expect(same, "it altered a period in choice.kept")
 
-    _check(
-        "representation_models",
-        model,
-        stays_in_range,
-        representation_model=model,
-        search_algorithm=WardSearch(4, keep=(KeepExtreme({"load": 1}),)),
-    )
+    keeps_a_peak = WardSearch(4, keep=(KeepExtreme({"load": 1}),))
+    slots = {"representation_model": model, "search_algorithm": keeps_a_peak}
+    _check("representation_models", model, stays_in_range, **slots)
 
 
 def check_score_component(score: ScoreComponent) -> None:
@@ -184,9 +180,8 @@ def _checked_run(
         if isinstance(before, np.ndarray):
             _expect(np.array_equal(before, getattr(context, name)), f"it changed context.{name}")
     _expect(workflow.run(context) == result, "a second run gives another result")
-    _expect(
-        twin is workflow or twin.run(context) == result, "its saved config gives another result"
-    )
+    if twin is not workflow:
+        _expect(twin.run(context) == result, "its saved config gives another result")
     hours = result.occurrences.to_numpy()[result.layout.owner] @ result.layout.hours
     _expect(np.isclose(hours, context.mass.sum()), "the hours do not add up")
     return result

@@ -59,11 +59,9 @@ def from_tsam(aggregation: Any, df: pd.DataFrame | None = None) -> RepSetResult:
 def _cut_by_rows(df: pd.DataFrame, rows: int) -> ProblemContext:
     """A context in which each period has that many rows, but perhaps the last."""
     series = regularise(df, None)
-    hours, rest = divmod(rows * series.step, HOUR)
+    hours, rest = divmod(length := rows * series.step, HOUR)
     if rest:
-        raise ConfigError(
-            f"tsam's periods last {rows * series.step / HOUR:g} h. Aggregate by whole hours."
-        )
+        raise ConfigError(f"tsam's periods last {length / HOUR:g} h. Aggregate by whole hours.")
     wall, utc = (ticks(series.index, wall=on_wall) for on_wall in (True, False))
     if clock_changes := bool(np.ptp(wall - utc)) and hours > 1:
         df = df.tz_convert(timezone(series.index[0].utcoffset()))

@@ -107,9 +107,8 @@ def _from_labels(context: ProblemContext, features: Features, labels: pd.Series)
 def _from_shares(context: ProblemContext, table: pd.DataFrame) -> Choice:
     items = _representatives(context, table.columns)
     if (twice := pd.Index(items).duplicated()).any():
-        raise DataError(
-            f"The shares name {listing(context.items[items[twice]])} twice. Merge them."
-        )
+        names = listing(context.items[items[twice]])
+        raise DataError(f"The shares name {names} twice. Merge them.")
     shares = table.fillna(0).apply(pd.to_numeric, errors="coerce").to_numpy(dtype=float)
     sums = shares.sum(axis=1)
     if (wrong := (shares < 0).any(axis=1) | ~(np.abs(sums - 1) <= _ROUNDING)).any():

@@ -68,7 +68,7 @@ def _described(result: RepSetResult | SlicedResult, arrays: list[Any]) -> dict[s
     }
 
 
-def load(path: PathLike) -> Any:
+def load(path: PathLike) -> RepSetResult | Any:  # only the file knows whether it is sliced
     """Read a saved result, sliced or not. No code is imported but that of registered components.
 
     Raises:
@@ -150,16 +150,12 @@ def _check_whole(result: RepSetResult) -> None:
     if fault := choice.fault(len(context)):
         raise ValueError(f"it has {fault}")
     fits = result.values.shape == (len(result.layout.hours), len(context.columns))
-    if not (
-        fits and np.isfinite(result.values).all() and len(result.features.values) == len(context)
-    ):
+    fits = fits and len(result.features.values) == len(context)
+    if not (fits and np.isfinite(result.values).all()):
         raise ValueError("its values or features do not fit its items")
-    for position, node in enumerate(
-        nodes := result.explanation.nodes if result.explanation else ()
-    ):
-        if node.cut and not position < min(node.low, node.high) <= max(node.low, node.high) < len(
-            nodes
-        ):
+    nodes = result.explanation.nodes if result.explanation else ()
+    for position, node in enumerate(nodes):
+        if node.cut and not all(position < child < len(nodes) for child in (node.low, node.high)):
             raise ValueError("its rules are no tree")
     str(result), str(result.explanation)  # every field has its type
 

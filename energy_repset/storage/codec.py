@@ -72,11 +72,8 @@ def _take_apart(value: Any) -> tuple[str, Any]:
             return "stamps", [utc.values, zone_name(value.tz), value.freqstr, value.name]
         case pd.Index():
             is_array = isinstance(value.dtype, np.dtype) and not value.dtype.hasobject
-            return "index", [
-                value.values if is_array else list(value),
-                str(value.dtype),
-                value.name,
-            ]
+            labels = value.values if is_array else list(value)
+            return "index", [labels, str(value.dtype), value.name]
         case pd.Series():
             return "series", [pd.Index(value), value.index]
         case pd.Period():

@@ -63,9 +63,7 @@ def to_config(workflow: object, describe_foreign: bool = False) -> dict[str, Any
     def options(owner: object) -> dict[str, Any]:
         hints = _hints(type(owner))
         if not all(hasattr(owner, name) for name in hints):
-            raise _NotPlainError(
-                f"{type(owner).__name__} does not keep its arguments as attributes"
-            )
+            raise _NotPlainError(f"{type(owner).__name__} keeps no attribute for each argument")
         return {name: dump(getattr(owner, name), hint) for name, hint in hints.items()}
 
     def pillar(value: object, kind: str) -> dict[str, Any]:

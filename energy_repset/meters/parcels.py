@@ -1,7 +1,7 @@
 """The rows of a long table, packed by meter, so that Dask moves a few parcels and not each row."""
 
 import pickle
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,34 +12,42 @@ from energy_repset.reading.columns import series_codes
 from energy_repset.reading.wide import MAX_CELLS, to_wide
 
 NONE = pd.DataFrame({"address": np.zeros(0, np.int64), "parcel": np.zeros(0, object)})
+_FEW = 1024  # a hash table that starts this small stays in the cache
 _SENTINELS_BELOW = -998  # the reader may take such values for gaps
 
 
 class Coded(NamedTuple):
-    """A column as positions among its distinct cells, or with no `cells`, as its floats."""
+    """A column as positions among an array of distinct cells, or with no `cells`, as its floats."""
 
     codes: np.ndarray
-    cells: pd.Index | None
+    cells: Any
 
     @classmethod
-    def of(cls, column: Any, is_key: bool) -> "Coded":
-        """Code an array, in as few bytes as will do."""
-        if isinstance(column.dtype, np.dtype) and column.dtype.kind == "f" and not is_key:
-            return cls(column, None)
-        codes, cells = pd.factorize(column, use_na_sentinel=False)
-        cells = pd.Index(np.asarray(cells) if isinstance(cells, pd.Categorical) else cells)
-        return cls(codes.astype(np.min_scalar_type(len(cells))), cells)
+    def of(cls, column: pd.Series, is_key: bool = False) -> "Coded":
+        """Code a column, in as few bytes as will do."""
+        is_numpy = isinstance(column.dtype, np.dtype)
+        if is_numpy and column.dtype.kind == "f" and not is_key:
+            return cls(column.to_numpy(), None)
+        array = column.to_numpy() if is_numpy else column.array
+        codes, cells = pd.factorize(array, use_na_sentinel=False, size_hint=_FEW)
+        cells = np.asarray(cells) if isinstance(cells, pd.Categorical) else cells
+        return cls(_small(codes, len(cells)), cells)
 
     @classmethod
-    def joined(cls, pieces: list["Coded"]) -> "Coded":
+    def joined(cls, pieces: Sequence["Coded"]) -> "Coded":
         """One column from its pieces."""
-        cells = [piece.cells for piece in pieces if piece.cells is not None]
-        if len(cells) < len(pieces):
+        if any(piece.cells is None for piece in pieces):
             return cls(np.concatenate([np.asarray(piece.values) for piece in pieces]), None)
-        merged, distinct = pd.factorize(cells[0].append(cells[1:]), use_na_sentinel=False)
-        recoded = np.split(merged, np.cumsum([len(each) for each in cells[:-1]]))
-        codes = [new[piece.codes] for new, piece in zip(recoded, pieces, strict=True)]
-        return cls(np.concatenate(codes), distinct)
+        merged = cls.of(_end_to_end([piece.cells for piece in pieces]), is_key=True)
+        codes, sizes = [piece.codes for piece in pieces], [len(piece.cells) for piece in pieces]
+        return cls(_recoded(codes, sizes, merged.codes), merged.cells)
+
+    def part(self, rows: IntArray) -> "Coded":
+        """Some rows, with no more cells than rows."""
+        if self.cells is None or len(self.cells) <= len(rows):
+            return Coded(self.codes.take(rows), self.cells)
+        codes, used = pd.factorize(self.codes.take(rows))
+        return Coded(_small(codes, len(used)), self.cells.take(used))
 
     @property
     def values(self) -> Any:
@@ -47,47 +55,109 @@ class Coded(NamedTuple):
         return self.codes if self.cells is None else self.cells.take(self.codes)
 
 
-def pack(part: pd.DataFrame, key: list[Hashable], count: int, partition_info: Any = None) -> Any:
+class Parcel(NamedTuple):
+    """The rows of one partition for one address.
+
+    Attributes:
+        firsts: The position in the whole table at which each of its series first appears.
+        keys: The columns that name those series.
+        series: The series of each row.
+        columns: The other columns.
+    """
+
+    firsts: IntArray
+    keys: dict[Hashable, Any]
+    series: IntArray
+    columns: dict[Hashable, Coded]
+
+
+def pack(
+    part: pd.DataFrame,
+    key: list[Hashable],
+    meter_key: list[Hashable],
+    count: int,
+    partition_info: Any = None,
+) -> pd.DataFrame:
     """A partition as a parcel for each of `count` addresses, which its meters' names decide."""
     number = max(partition_info["number"], 0) if partition_info else 0
-    hashes = pd.util.hash_pandas_object(part[key], index=False).to_numpy()
-    addresses = (hashes % np.uint64(count)).astype(np.min_scalar_type(count))
-    order, sizes = np.argsort(addresses, kind="stable"), np.bincount(addresses, minlength=count)
-    arrays = {
-        name: cells.to_numpy() if isinstance(cells.dtype, np.dtype) else cells.array
-        for name, cells in part.items()
-    }
-    parcels = []
-    for rows in np.split(order, sizes.cumsum()[:-1]):
-        if len(rows):
-            columns = {name: Coded.of(cells[rows], name in key) for name, cells in arrays.items()}
-            parcels.append(pickle.dumps((number, rows.astype(np.uint32), columns), protocol=5))
-    return pd.DataFrame(
-        {"address": np.flatnonzero(sizes), "parcel": pd.Series(parcels, dtype=object)}
-    )
+    keys = {name: Coded.of(part[name], is_key=True) for name in part.columns if name in key}
+    columns = {name: Coded.of(part[name]) for name in part.columns if name not in key}
+    series, firsts = _distinct(list(keys.values()))
+    hashes = sum(_hashes(keys[name].cells)[keys[name].codes[firsts]] for name in meter_key)
+    addresses = _small(hashes % np.uint64(count), count)
+    place, parcels = np.empty(len(firsts), np.min_scalar_type(len(firsts))), []
+    for own, rows in zip(_grouped(addresses), _grouped(addresses.take(series)), strict=True):
+        place[own] = np.arange(len(own))
+        parcel = Parcel(
+            (number << 32) + firsts[own],
+            {name: cells.take(codes[firsts[own]]) for name, (codes, cells) in keys.items()},
+            _small(place.take(series.take(rows)), len(own)),
+            {name: column.part(rows) for name, column in columns.items()},
+        )
+        parcels.append(pickle.dumps(parcel, protocol=5))
+    used = np.flatnonzero(np.bincount(addresses))
+    return pd.DataFrame({"address": used, "parcel": pd.Series(parcels, dtype=object)})
 
 
 def unpack(
     parcels: pd.Series, read_options: Mapping[str, Any]
 ) -> tuple[pd.DataFrame, pd.DataFrame, IntArray]:
     """From the parcels of one address: the wide table, its keys, and each series' first row."""
-    opened = sorted(map(pickle.loads, parcels), key=lambda parcel: parcel[0])
-    rows = np.concatenate([(number << 32) + own.astype(np.int64) for number, own, _ in opened])
-    columns = {name: Coded.joined([own[name] for *_, own in opened]) for name in opened[0][2]}
-    key = [name for name in columns if name in read_options["key"]]
-    combined = columns[key[0]].codes
-    for name in key[1:]:
-        codes = pd.factorize(columns[name].codes, use_na_sentinel=False)[0]
-        combined = pd.factorize(combined * (codes.max() + 1) + codes)[0]
-    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(combined), prepend=-1))
-    keys = pd.DataFrame({n: Coded(columns[n].codes[firsts], columns[n].cells).values for n in key})
+    opened: list[Parcel] = sorted(map(pickle.loads, parcels), key=lambda parcel: parcel.firsts[0])
+    named = {name: _end_to_end([each.keys[name] for each in opened]) for name in opened[0].keys}
+    spelt, firsts = _distinct([Coded.of(column, is_key=True) for column in named.values()])
+    keys = pd.DataFrame(named).iloc[firsts]
     series, labels = series_codes(keys)
-    wide = _spread(columns, series[combined], labels, read_options)
+    sizes = [len(each.firsts) for each in opened]
+    of_row = _recoded([each.series for each in opened], sizes, series[spelt])
+    columns = {n: Coded.joined([each.columns[n] for each in opened]) for n in opened[0].columns}
+    earliest = np.unique(series, return_index=True)[1]
+    wide = _spread(columns, of_row, labels, read_options)
     if wide is None:
-        wide = to_wide(
-            pd.DataFrame({n: column.values for n, column in columns.items()}), **read_options
-        )
-    return wide, keys, rows[firsts[np.unique(series, return_index=True)[1]]]
+        table = keys.iloc[earliest[of_row]].reset_index(drop=True)
+        others = pd.DataFrame({name: column.values for name, column in columns.items()})
+        wide = to_wide(pd.concat([table, others], axis=1), **read_options)
+    return wide, keys, np.concatenate([each.firsts for each in opened])[firsts[earliest]]
+
+
+def _small(numbers: Any, most: int) -> Any:
+    return numbers.astype(np.min_scalar_type(most), copy=False)
+
+
+def _distinct(keys: Sequence[Coded]) -> tuple[IntArray, IntArray]:
+    """Number the distinct rows of some columns as they appear, and find the first of each."""
+    series = keys[0].codes
+    for codes, cells in keys[1:]:
+        series = pd.factorize(series.astype(np.int64) * len(cells) + codes)[0]
+    newest = np.maximum.accumulate(series)
+    return series, np.flatnonzero(np.append(len(series) > 0, newest[1:] > newest[:-1]))
+
+
+def _hashes(names: Any) -> np.ndarray:
+    """The same for all spellings that the reader takes for one name, such as "a" and "a "."""
+    names = pd.Index(names)
+    if names.dtype.kind in "iuf":
+        return np.asarray(pd.util.hash_array(names.to_numpy(float, na_value=np.nan)))
+    plain = names.astype(str).str.strip().str.normalize("NFC")
+    return np.asarray(pd.util.hash_array(plain.to_numpy(), categorize=False))
+
+
+def _grouped(addresses: IntArray) -> list[IntArray]:
+    """The positions of each address that occurs."""
+    ends = np.unique(np.bincount(addresses).cumsum())
+    return np.split(np.argsort(addresses, kind="stable"), ends[ends > 0])[:-1]
+
+
+def _end_to_end(arrays: Sequence[Any]) -> pd.Series:
+    if all(isinstance(each, np.ndarray) and each.dtype == arrays[0].dtype for each in arrays):
+        return pd.Series(np.concatenate(arrays), dtype=arrays[0].dtype)
+    return pd.concat([pd.Series(each, copy=False) for each in arrays], ignore_index=True)
+
+
+def _recoded(codes: Sequence[IntArray], sizes: Sequence[int], merged: IntArray) -> IntArray:
+    """Pieces of codes end to end, given the merged code of each of their `sizes` old ones."""
+    tables = np.split(merged, np.cumsum(sizes[:-1]))
+    return np.concatenate([table.take(own) for table, own in zip(tables, codes, strict=True)])
 
 
 def _spread(
@@ -100,25 +170,24 @@ def _spread(
 
     The reader still says what the stamps mean, but sees each only once.
     """
-    others = [name for name in columns if name not in read_options["key"]]
-    if len(others) != 2 or len(read_options["columns"]) != 1 or read_options.get("na_values"):
+    if len(columns) != 2 or len(read_options["columns"]) != 1 or read_options.get("na_values"):
         return None
-    others.remove(value := read_options["columns"][0])
-    (when, stamps), (values, coded) = columns[others[0]], columns[value]
-    if coded is not None or not isinstance(stamps, pd.DatetimeIndex) or stamps.hasnans:
+    value = read_options["columns"][0]
+    (time,) = columns.keys() - {value}
+    (when, stamps), (values, coded) = columns[time], columns[value]
+    if coded is not None or stamps is None or stamps.dtype.kind != "M" or pd.isna(stamps).any():
         return None
     if (values < _SENTINELS_BELOW).any() or len(stamps) * len(labels) > MAX_CELLS:
         return None
-    cells, slots = np.full((len(stamps), len(labels)), np.nan), when * len(labels) + series
-    is_taken = np.zeros(cells.size, dtype=bool)
-    is_taken[slots], cells.ravel()[slots] = True, values
-    if np.count_nonzero(is_taken) < len(slots):
+    cells, slots = np.full((len(labels), len(stamps)), np.nan), series * len(stamps) + when
+    cells.ravel()[slots] = values
+    is_read = ~np.isnan(cells)
+    if np.count_nonzero(is_read) < len(slots) and np.bincount(slots).max() > 1:
         return None
-    numbers = np.where(np.isnan(cells).all(axis=1), np.nan, np.arange(len(stamps)))
-    clock = to_wide(
-        pd.DataFrame({others[0]: stamps, value: numbers}), **{**read_options, "key": ()}
-    )
+    numbers = np.where(is_read.any(axis=0), np.arange(len(stamps)), np.nan)
+    clock = to_wide(pd.DataFrame({time: stamps, value: numbers}), **{**read_options, "key": ()})
     order = clock.iloc[:, 0].dropna()
-    wide = pd.DataFrame(cells[order.to_numpy(dtype=np.intp)], order.index, labels, copy=False)
+    cells = cells.take(order.to_numpy(dtype=np.intp), axis=1)
+    wide = pd.DataFrame(cells.T, order.index, labels, copy=False)
     wide.attrs = {**clock.attrs, "long": {name: read_options[name] for name in ("key", "columns")}}
     return wide if len(wide) else None

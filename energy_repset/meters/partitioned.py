@@ -18,7 +18,7 @@ from energy_repset.reading.columns import series_codes
 from energy_repset.reading.reader import PARQUET
 from energy_repset.reading.wide import to_wide
 
-LONG_BLOCK = 1_000_000
+LONG_BLOCK = 2_000_000
 """About how many rows of a long table one task holds, unless its partitions are larger."""
 WIDE_BLOCK = 8_000_000
 """About how many cells of a wide table one task holds."""
@@ -88,7 +88,7 @@ class Parts:
         summariser = replace(summariser, keeps_power=self.lengths.sum() * width <= HELD_READINGS)
         if layout:
             job = partial(_summarise_long, summariser, {**read_options, **layout}, channels)
-            blocks = self._long_blocks(list(channels.meter_keys) if channels else layout["key"])
+            blocks = self._long_blocks(layout["key"], channels)
             tasks = [dask.delayed(job)(block) for block in blocks]
         else:
             owners = channels.owners(sample) if channels else None
@@ -96,14 +96,14 @@ class Parts:
             tasks = [dask.delayed(job)(*block) for block in self._wide_blocks(sample, owners)]
         return [block for blocks in dask.compute(*tasks) for block in blocks]
 
-    def _long_blocks(self, key: list[Hashable]) -> list[Any]:
+    def _long_blocks(self, key: list[Hashable], channels: Channels | None) -> list[Any]:
         """Blocks of parcels that each hold all rows of their meters."""
-        table = self.table
+        table, meter_key = self.table, list(channels.meter_keys) if channels else key
         if table.index.name is not None or table.index.dtype.kind == "M":
             table = table.reset_index(drop=table.index.name in table.columns)
-        cells = self.lengths.sum() * max(len(table.columns) - len(key) - 1, 1)
+        cells = self.lengths.sum() * max(len(table.columns) - len(meter_key) - 1, 1)
         count = min(math.ceil(cells / LONG_BLOCK), table.npartitions)
-        packed = table.map_partitions(parcels.pack, key, count, meta=parcels.NONE)
+        packed = table.map_partitions(parcels.pack, key, meter_key, count, meta=parcels.NONE)
         # Divisions give each address its own block. A hash would heap several on some.
         return list(packed.set_index("address", divisions=list(range(count + 1))).to_delayed())
 

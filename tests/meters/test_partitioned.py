@@ -69,7 +69,7 @@ def test_a_long_dask_frame(on_cluster, long, wide):
     assert len({task["worker"] for task in stream.data}) == 2
 
 
-@pytest.mark.parametrize("kind", ["aware", "ends", "numbers", "text", "categories"])
+@pytest.mark.parametrize("kind", ["aware", "ends", "numbers", "text", "categories", "spaces"])
 def test_parcels_give_what_the_reader_gives(kind, wide, melt):
     long, options = melt(wide).sample(frac=0.995, random_state=0), {}
     long["value"] = long["value"].mask(long["time"] == long["time"].iloc[0])
@@ -82,6 +82,8 @@ def test_parcels_give_what_the_reader_gives(kind, wide, melt):
         options = {"tz": ZONE}
     elif kind == "categories":
         long["meter"] = long["meter"].astype("category")
+    elif kind == "spaces":
+        long["meter"] = long["meter"].mask(long.index % 2 == 0, long["meter"] + " ")
     parts = dd.from_pandas(long.reset_index(drop=True), npartitions=3)
     got, expected = (rep.meter_profiles(table, **options) for table in (parts, long))
     pd.testing.assert_frame_equal(got.to_frame(), expected.to_frame())

@@ -8,11 +8,11 @@ of its points at every fork. Spare leaves then go where they raise the macro-F1 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from energy_repset.kernels.arrays import TIE, FloatArray, IntArray, first_max
+from energy_repset.kernels.arrays import TIE, BoolArray, FloatArray, IntArray, first_max, row_chunks
 from energy_repset.kernels.trees import Cut, Node
 
 Directions: TypeAlias = Callable[[FloatArray, IntArray, FloatArray], Sequence[Cut]]
@@ -21,30 +21,29 @@ Directions: TypeAlias = Callable[[FloatArray, IntArray, FloatArray], Sequence[Cu
 _RIVALS = 4  # how many clusters contend for a spare leaf
 
 
-@dataclass(frozen=True, eq=False)
 class _Scan:
     """Some rows, sorted along each of several directions. Gap i follows sorted row i."""
 
-    directions: Sequence[Cut]
-    rows: IntArray  # directions x rows
-    values: FloatArray  # directions x rows
+    def __init__(self, directions: Sequence[Cut], points: FloatArray, rows: IntArray) -> None:
+        self.directions = directions
+        self.values = np.array([cut.project(points, rows) for cut in directions])
+        self.rows = np.empty(self.values.shape, dtype=np.intp)  # directions x rows
+        self.is_open: BoolArray = np.empty((len(directions), len(rows) - 1), dtype=bool)
+        self.chunks = list(row_chunks(len(directions), 32 * len(rows)))  # that fit the cache
+        for chunk in self.chunks:
+            values = self.values[chunk]
+            self.rows[chunk] = rows[np.argsort(values)]
+            values.sort()
+            self.is_open[chunk] = np.diff(values) > TIE * (values[:, -1:] - values[:, :1])
 
-    @classmethod
-    def along(cls, directions: Sequence[Cut], points: FloatArray, rows: IntArray) -> Self:
-        values = np.array([cut.project(points, rows) for cut in directions])
-        order = np.argsort(values, axis=1)
-        return cls(directions, rows[order], np.take_along_axis(values, order, axis=1))
-
-    def best(self, merit: FloatArray) -> tuple[float, Cut]:
-        """The greatest merit of any gap, and its cut. Fewer terms break ties, then width."""
-        gaps, span = np.diff(self.values), self.values[:, -1:] - self.values[:, :1]
-        merit = np.where(gaps > TIE * span, merit, -np.inf)
-        top = merit.max()
-        at, gap = np.nonzero(merit >= top - TIE * abs(top))
-        terms = np.array([len(cut.inputs) for cut in self.directions])
-        winner = first_max(gaps[at, gap] / np.where(span > 0, span, 1)[at, 0] - terms[at])
+    def best(self, gaps: IntArray, merit: FloatArray) -> tuple[float, Cut]:
+        """The best merit of some flat `gaps`, and its cut. Fewer terms break ties, then width."""
+        top, values = merit.max(), self.values
+        at, gap = np.divmod(gaps[merit >= top - TIE * abs(top)], self.is_open.shape[1])
+        widths = (values[at, gap + 1] - values[at, gap]) / (values[at, -1] - values[at, 0])
+        winner = first_max(widths - [len(self.directions[each].inputs) for each in at])
         at, gap = at[winner], gap[winner]
-        threshold = round_between(*self.values[at, gap : gap + 2])
+        threshold = round_between(*values[at, gap : gap + 2])
         return float(top), replace(self.directions[at], threshold=threshold)
 
 
@@ -76,31 +75,30 @@ def grow(
         directions: Proposes the weighted sums on which a node may cut.
         max_depth: The most forks above a leaf; at least log2 of the number of clusters.
     """
-    grower = _Grower(points, labels, weights, directions, max_depth)
+    grower = _Grower(np.asfortranarray(points), labels, weights, directions, max_depth)
     grower.part_clusters()
     grower.add_leaves(max_leaves)
     return tuple(grower.nodes)
 
 
+@dataclass(eq=False)
 class _Grower:
     """A tree under construction, with the rows that reach each of its leaves."""
 
-    def __init__(
-        self,
-        points: FloatArray,
-        labels: IntArray,
-        weights: FloatArray,
-        directions: Directions,
-        max_depth: float,
-    ) -> None:
-        self.points, self.labels, self.weights = points, labels, weights
-        self.directions = directions
+    points: FloatArray
+    labels: IntArray
+    weights: FloatArray
+    directions: Directions
+    max_depth: float
+
+    def __post_init__(self) -> None:
+        labels, weights = self.labels, self.weights
         self.sizes = np.bincount(labels, weights)
         # A stray point lowers the F1 of its own cluster and of a typical other one.
         self.costs = weights * (1 / self.sizes[labels] + len(self.sizes) / self.sizes.sum())
         self.nodes = [Node()]
-        self.room = [max_depth]  # how many more forks may follow each node
-        self.rows: dict[int, IntArray] = {0: np.arange(len(points))}
+        self.room = [self.max_depth]  # how many more forks may follow each node
+        self.rows: dict[int, IntArray] = {0: np.arange(len(labels))}
 
     def part_clusters(self) -> None:
         """Fork until each leaf holds one cluster, or clusters whose medians coincide."""
@@ -114,9 +112,8 @@ class _Grower:
                 continue
             below, above = (self._tally(side)[clusters] for side in cut.divide(self.points, rows))
             goes_low = below >= above * (1 - TIE)
-            pending += zip(
-                self._fork(leaf, cut), (clusters[goes_low], clusters[~goes_low]), strict=True
-            )
+            low, high = self._fork(leaf, cut)
+            pending += [(low, clusters[goes_low]), (high, clusters[~goes_low])]
 
     def add_leaves(self, max_leaves: int) -> None:
         """Fork the leaf that gains most, while any gains and leaves are left."""
@@ -144,7 +141,7 @@ class _Grower:
     def _scan(self, rows: IntArray) -> _Scan:
         clusters = np.unique(self.labels[rows], return_inverse=True)[1]
         directions = self.directions(self.points[rows], clusters, self.costs[rows])
-        return _Scan.along(directions, self.points, rows)
+        return _Scan(directions, self.points, rows)
 
     def _tally(self, rows: IntArray) -> FloatArray:
         """The weight of each cluster among some rows."""
@@ -160,23 +157,30 @@ class _Grower:
 
     def _parting_cut(self, rows: IntArray, room: float) -> Cut | None:
         """The cut between medians that parts the fewest points from most of their cluster."""
-        scan = self._scan(rows)
-        grouped = np.sort(self.labels[rows])
-        counts = np.bincount(grouped)
+        scan, grouped = self._scan(rows), np.sort(self.labels[rows])
+        counts, labels = np.bincount(grouped), self.labels.astype(np.int16)
         size, rank = counts[grouped], np.arange(len(rows)) - (counts.cumsum() - counts)[grouped]
         # As the cut sweeps past a cluster, its mistakes rise up to the median and then fall.
-        by_cluster = np.argsort(self.labels[scan.rows].astype(np.int16), axis=1, kind="stable")
-        rises, is_median = np.empty(scan.rows.shape), np.empty(scan.rows.shape, dtype=bool)
-        np.put_along_axis(rises, by_cluster, np.sign(size - 1 - 2 * rank)[None], axis=1)
-        np.put_along_axis(is_median, by_cluster, (rank == (size - 1) // 2)[None], axis=1)
-        mistakes = np.cumsum(rises * self.costs[scan.rows], axis=1)[:, :-1]
-        passed = np.cumsum(is_median, axis=1)[:, :-1]
-        fewer = np.minimum(passed, np.count_nonzero(counts) - passed)
+        signs, medians = np.sign(size - 1 - 2 * rank), np.flatnonzero(rank == (size - 1) // 2)
         # Even splits make short rules, so they get a discount, flawless ones too.
-        merit = -(mistakes + self.costs[rows].min() / 2) / np.sqrt(np.maximum(fewer, 1))
-        can_part = np.log2(np.count_nonzero(counts) - fewer) <= room - 1
-        top, cut = scan.best(np.where((fewer > 0) & can_part, merit, -np.inf))
-        return cut if np.isfinite(top) else None
+        fewer = np.minimum(passed := np.arange(len(medians) + 1), passed[::-1])
+        can_part = (fewer > 0) & (np.log2(len(medians) - fewer) <= room - 1)
+        discount, floor = np.sqrt(fewer.clip(1)), self.costs[rows].min() / 2
+        gaps, merits = [], []
+        for chunk in scan.chunks:
+            ordered = scan.rows[chunk]
+            by_cluster = np.argsort(labels[ordered], kind="stable")
+            by_cluster += np.arange(0, ordered.size, len(rows))[:, None]
+            rises, is_median = np.empty(ordered.shape), np.zeros(ordered.shape, dtype=np.int16)
+            rises.ravel()[by_cluster], is_median.ravel()[by_cluster[:, medians]] = signs, 1
+            passed = np.cumsum(is_median[:, :-1], axis=1)
+            is_tried = can_part[passed] & scan.is_open[chunk]
+            mistakes = np.cumsum(rises * self.costs[ordered], axis=1)[:, :-1][is_tried]
+            merit = -(mistakes + floor) / discount[passed[is_tried]]
+            is_good = merit >= 1.01 * merit.max(initial=-np.inf)
+            gaps.append(np.flatnonzero(is_tried)[is_good] + chunk.start * (len(rows) - 1))
+            merits.append(merit[is_good])
+        return scan.best(np.hstack(gaps), np.hstack(merits))[1] if any(map(len, gaps)) else None
 
     def _confusion(self) -> tuple[FloatArray, FloatArray]:
         """For each cluster, the weight rightly predicted as it, and all that is predicted as it."""
@@ -194,17 +198,26 @@ class _Grower:
         """The most that handing one side of a leaf to another cluster adds to the summed F1."""
         owner, rows = self.nodes[leaf].cluster, self.rows[leaf]
         labels, weights = self.labels[scan.rows], self.weights[scan.rows]
+        # Within a run of one cluster's points the gain has no peak, so only its ends are tried.
+        is_end = labels[:, 1:] != labels[:, :-1]
+        is_end[:, [0, -1]] = True
+        is_end[:, 1:] |= ~scan.is_open[:, :-1]
+        is_end[:, :-1] |= ~scan.is_open[:, 1:]
+        if not len(gaps := np.flatnonzero(is_end & scan.is_open)):
+            return 0, (scan.directions[0], owner, owner)
+        at = gaps // (len(rows) - 1)
 
         def sides(amounts: FloatArray) -> FloatArray:
-            below = np.cumsum(amounts, axis=1)
-            return np.stack([below[:, :-1], below[:, -1:] - below[:, :-1]])
+            running = np.cumsum(amounts, axis=1, out=amounts)
+            below = running.ravel()[gaps + at]
+            return np.stack([below, running[at, -1] - below])
 
         def change(cluster: int, sign: int) -> FloatArray:
             found = hits[cluster] + sign * sides(weights * (labels == cluster))
             before = _worth(hits[cluster], claims[cluster] + self.sizes[cluster])
             return _worth(found, claims[cluster] + sign * moved + self.sizes[cluster]) - before
 
-        moved = sides(weights)
+        moved = sides(weights.copy())
         loss = change(owner, -1)
         strays = self._tally(rows) / np.where(self.sizes > 0, self.sizes, 1)
         strays[owner] = 0
@@ -212,7 +225,7 @@ class _Grower:
         for rival in np.argsort(-strays, kind="stable")[: min(_RIVALS, np.count_nonzero(strays))]:
             merits = loss + change(rival, +1)
             for merit, pair in zip(merits, ((rival, owner), (owner, rival)), strict=True):
-                gain, cut = scan.best(merit)
+                gain, cut = scan.best(gaps, merit)
                 offers.append((gain, (cut, int(pair[0]), int(pair[1]))))
         return max(offers, key=lambda offer: offer[0])
 

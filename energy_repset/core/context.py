@@ -1,7 +1,6 @@
 """The items to be represented: periods of a time series, or meters of a fleet."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Literal, Self
 
@@ -12,27 +11,16 @@ from scipy import sparse
 from energy_repset.core.calendar import Calendar
 from energy_repset.core.doubtful import notice_registers, passed_over
 from energy_repset.core.errors import ConfigError, DataError, listing, suggest
-from energy_repset.core.fleet import Fleet
+from energy_repset.core.fleet import Fleet, profile_values
 from energy_repset.core.leap_days import on_leap_day
-from energy_repset.core.profiling import Profiling
+from energy_repset.core.profiling import Profiling, evident_normalize
 from energy_repset.core.series import RegularSeries, regularise
 from energy_repset.core.slicer import HOUR, TimeSlicer
+from energy_repset.core.vocabulary import match_columns
 from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray, first_min, row_chunks
 
 Missing = Literal["raise", "interpolate", "skip"]
 _POLICIES = ("raise", "interpolate", "skip")
-
-
-def match_columns(columns: pd.Index, patterns: str | Iterable[str]) -> IntArray:
-    """The sorted positions of the columns that names or shell-style patterns pick out."""
-    names, found = [str(column) for column in columns], set()
-    for pattern in [patterns] if isinstance(patterns, str) else map(str, patterns):
-        hits = [i for i, name in enumerate(names) if name == pattern]
-        hits = hits or [i for i, name in enumerate(names) if fnmatchcase(name, pattern)]
-        if not hits:
-            raise ConfigError(f"No column matches {pattern!r}. {suggest(pattern, names)}")
-        found.update(hits)
-    return np.array(sorted(found), dtype=np.intp)
 
 
 class ProblemContext:
@@ -131,7 +119,7 @@ class ProblemContext:
         self.items, self.axis = frame.index, Fleet(frame.index, tuple(map(str, slots)))
         self.mass, self.regular = np.ones(len(frame)), np.ones(len(frame), dtype=bool)
         self.dropped = pd.Series(dtype=object, name="reason") if dropped is None else dropped
-        self._hold(variables, _profile_values(frame, len(variables)), notes)
+        self._hold(variables, profile_values(frame, len(variables)), notes)
         self.step_hours = np.broadcast_to(24 / len(slots), len(self.values))
         return self
 
@@ -189,6 +177,11 @@ class ProblemContext:
         """How `meter_profiles` made the profiles; None for other items."""
         return self.fleet.profiling if self.fleet else None
 
+    @property
+    def normalize(self) -> str | None:
+        """What the profiles of meters were divided by: as recorded, or else as they show."""
+        return self.profiling.normalize if self.profiling else evident_normalize(self.profiles)
+
     def need_calendar(self, user: str = "This", remedy: str = "Give it a time series.") -> Calendar:
         """The calendar, for a `user` that has no meaning on meters and refuses them."""
         if self.calendar is None:
@@ -228,10 +221,8 @@ class ProblemContext:
     def item_means(self, series: FloatArray) -> FloatArray:
         """Given steps x columns, the mean over time within each item."""
         shares = self.step_hours / self.mass[self.step_items]
-        means: FloatArray = (
-            sparse.csr_array((shares, np.arange(len(shares)), self.axis.bounds)) @ series
-        )
-        return means
+        averaging = sparse.csr_array((shares, np.arange(len(shares)), self.axis.bounds))
+        return np.asarray(averaging @ series)
 
     @cached_property
     def profiles(self) -> FloatArray:
@@ -261,10 +252,8 @@ class ProblemContext:
         donors = calendar.grid[calendar.regular]
         for item in np.flatnonzero(~calendar.whole) if len(donors) else ():
             seen, profile = calendar.seen[item], self.values[calendar.grid[item]]
-            chunks = (
-                self.values[donors[rows, seen]] for rows in row_chunks(len(donors), profile.size)
-            )
-            gaps = np.vstack([np.square(chunk - profile[seen]).sum(axis=1) for chunk in chunks])
+            chunks = (donors[rows, seen] for rows in row_chunks(len(donors), profile.size))
+            gaps = np.vstack([np.square(self.values[c] - profile[seen]).sum(1) for c in chunks])
             for column, distances in enumerate(gaps.T):
                 profile[~seen, column] = self.values[donors[first_min(distances), ~seen], column]
             profiles[int(item)] = profile
@@ -341,29 +330,3 @@ def _skip_holes(series: RegularSeries, calendar: Calendar) -> pd.Index:
     kept = ~broken[calendar.item]
     series.index, series.values = series.index[kept], series.values[kept]
     return calendar.labels[broken]
-
-
-def _profile_values(frame: pd.DataFrame, n_variables: int) -> FloatArray:
-    """Checked profiles as (meters x slots) x variables."""
-    if frame.empty:
-        raise DataError("There are no profiles. Give at least one meter and one slot.")
-    if isinstance(frame.index, pd.DatetimeIndex) and frame.index.normalize().has_duplicates:
-        raise DataError(
-            "The rows are time stamps, so these are readings. Turn them into one row per meter "
-            "with rep.meter_profiles(readings)."
-        )
-    if frame.index.has_duplicates:
-        twice = listing(frame.index[frame.index.duplicated()].unique())
-        raise DataError(f"Meters {twice} appear more than once. Give each its own name.")
-    if text := [name for name, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]:
-        raise DataError(f"Slots {listing(text)} hold text, not numbers. Convert or drop them.")
-    values = np.empty((len(frame), frame.shape[1] // n_variables, n_variables))
-    for rows in row_chunks(*frame.shape):
-        block = frame.iloc[rows].to_numpy(dtype=float, na_value=np.nan)
-        values[rows] = block.reshape(len(block), n_variables, -1).transpose(0, 2, 1)
-    if not (whole := np.isfinite(values).all(axis=(1, 2))).all():
-        raise DataError(
-            f"The profiles of {listing(frame.index[~whole])} hold NaN or infinite values. "
-            "Drop those meters, or build profiles from readings with rep.meter_profiles."
-        )
-    return values.reshape(-1, n_variables)

@@ -1,4 +1,4 @@
-"""The axis of a context of meters, which answers the same questions as a `Calendar`."""
+"""The meters of a context: their checked profiles, and an axis that answers as a `Calendar`."""
 
 import re
 from dataclasses import dataclass
@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from energy_repset.core.errors import DataError, listing
 from energy_repset.core.profiling import Profiling, Usage
 from energy_repset.core.slicer import DAY, HOUR
-from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
+from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray, row_chunks
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,3 +85,29 @@ class Fleet:
     def lay(self, item: int) -> tuple[IntArray, IntArray, FloatArray, IntArray]:
         slots = np.arange(self.slots_per_day)
         return item * len(slots) + slots, slots, np.full(len(slots), self.step / HOUR), slots
+
+
+def profile_values(frame: pd.DataFrame, n_variables: int) -> FloatArray:
+    """Checked profiles as (meters x slots) x variables."""
+    if frame.empty:
+        raise DataError("There are no profiles. Give at least one meter and one slot.")
+    if isinstance(frame.index, pd.DatetimeIndex) and frame.index.normalize().has_duplicates:
+        raise DataError(
+            "The rows are time stamps, so these are readings. Turn them into one row per meter "
+            "with rep.meter_profiles(readings)."
+        )
+    if frame.index.has_duplicates:
+        twice = listing(frame.index[frame.index.duplicated()].unique())
+        raise DataError(f"Meters {twice} appear more than once. Give each its own name.")
+    if text := [name for name, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]:
+        raise DataError(f"Slots {listing(text)} hold text, not numbers. Convert or drop them.")
+    values = np.empty((len(frame), frame.shape[1] // n_variables, n_variables))
+    for rows in row_chunks(*frame.shape):
+        block = frame.iloc[rows].to_numpy(dtype=float, na_value=np.nan)
+        values[rows] = block.reshape(len(block), n_variables, -1).transpose(0, 2, 1)
+    if not (whole := np.isfinite(values).all(axis=(1, 2))).all():
+        raise DataError(
+            f"The profiles of {listing(frame.index[~whole])} hold NaN or infinite values. "
+            "Drop those meters, or build profiles from readings with rep.meter_profiles."
+        )
+    return values.reshape(-1, n_variables)

@@ -4,23 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import pandas as pd
-
-from energy_repset.core.config import as_tuple
-from energy_repset.core.context import ProblemContext, match_columns
+from energy_repset.core import vocabulary
+from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import ConfigError, listing
 from energy_repset.core.series_shapes import Shapes
 from energy_repset.core.sums import find_sums
-from energy_repset.core.vocabulary import (
-    CAPACITY,
-    FORECAST,
-    LOOKALIKES,
-    STORED,
-    TOTAL,
-    known_kind,
-    place,
-    words,
-)
+from energy_repset.core.vocabulary import FORECAST, TOTAL, known_kind, matching, place, words
 
 TYPICAL_COP = 3.0
 _DEMAND, _SUPPLY = ("load", "heat"), ("wind", "solar", "hydro")
@@ -56,12 +45,10 @@ class Roles:
 
     def __str__(self) -> str:
         demand, supply = listing(self.demand) or "flat", listing(self.supply) or "none"
-        others = {
-            "No say": self.ignored,
-            "No role, so only totals and extremes count": self.unknown,
-        }
-        rest = "".join(f" {title}: {listing(names)}." for title, names in others.items() if names)
-        return f"Demand: {demand}. Supply: {supply}.{rest}"
+        text = f"Demand: {demand}. Supply: {supply}."
+        text += f" No say: {listing(self.ignored)}." * bool(self.ignored)
+        unknown = f" No role, so only totals and extremes count: {listing(self.unknown)}."
+        return text + unknown * bool(self.unknown)
 
 
 def find_roles(
@@ -76,7 +63,8 @@ def find_roles(
         None if no demand was given, and the data is meters or lacks either demand or supply.
     """
     names = [str(column) for column in context.columns]
-    demand, supply = _matches(names, demand), _matches(names, supply)
+    # They stay in the order given, which exports keep.
+    demand, supply = (tuple(dict.fromkeys(matching(names, each))) for each in (demand, supply))
     if both := [name for name in demand if name in supply]:
         raise ConfigError(f"{listing(both)} cannot be both demand and supply. Narrow the patterns.")
     if not (context.calendar or demand or supply):
@@ -105,14 +93,6 @@ def find_roles(
         ignored=of_kind(_IGNORED),
         unknown=tuple(name for name in names if name not in placed),
     )
-
-
-def _matches(names: Sequence[str], patterns: str | Iterable[str]) -> tuple[str, ...]:
-    """The names that patterns pick out, in the order given, which exports keep."""
-    found = (
-        names[i] for each in as_tuple(patterns) for i in match_columns(pd.Index(names), [each])
-    )
-    return tuple(dict.fromkeys(found))
 
 
 def _find_kinds(context: ProblemContext, demand: Sequence[str], supply: Sequence[str]) -> Kinds:
@@ -157,17 +137,17 @@ def _named_kind(name: str) -> str | None:
         return "cop"
     if kind == "heat" and found & {"pump", "pumps", "electric", "electricity"}:
         return "load"  # what the heating draws, and not the heat
-    if kind == "hydro" and found & STORED and not found & {"inflow", "inflows"}:
+    if kind == "hydro" and found & vocabulary.STORED and not found & {"inflow", "inflows"}:
         return _OTHER
     if kind in (None, "factor"):
-        return _OTHER if found & LOOKALIKES else None
+        return _OTHER if found & vocabulary.LOOKALIKES else None
     return kind
 
 
 def _is_capacity(name: str, column: int, shapes: Shapes) -> bool:
     """Whether a column is installed capacity. Capacity factors often have its name, too."""
     found = words(name)
-    if found & CAPACITY and "factor" not in found:
+    if found & vocabulary.CAPACITY and "factor" not in found:
         return shapes.is_slow(column)
     return known_kind(name) in (None, "wind", "solar") and shapes.only_grows(column)
 
@@ -179,9 +159,9 @@ def _has_actual(name: str, kinds: Kinds, at: Mapping[str, int], shapes: Shapes) 
     here, kind = place(name), kinds[name]
     actuals = [n for n in at if kind in (None, kinds[n]) or kinds[n] is None]
     actuals = [n for n in actuals if not words(n) & FORECAST and not _is_capacity(n, at[n], shapes)]
-    return any(
-        kind and kinds[n] and (here <= place(n) or place(n) <= here) for n in actuals
-    ) or any(shapes.correlation(at[name], at[n]) > 0.95 for n in actuals)
+    if kind and any(kinds[n] and (here <= place(n) or place(n) <= here) for n in actuals):
+        return True
+    return any(shapes.correlation(at[name], at[n]) > 0.95 for n in actuals)
 
 
 def _named_as_totals(names: Sequence[str]) -> list[bool]:

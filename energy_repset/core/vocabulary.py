@@ -1,7 +1,15 @@
-"""What the name of a column says about it. Roles, groups and plots all read names here."""
+"""The names of columns: which a pattern picks out, and what each says about its column."""
 
 import re
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 from functools import lru_cache
+
+import numpy as np
+
+from energy_repset.core.config import as_tuple
+from energy_repset.core.errors import ConfigError, suggest
+from energy_repset.kernels.arrays import IntArray
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
@@ -42,6 +50,23 @@ _PLACELESS = (FORECAST | TOTAL) | _terms(
     *KINDS.values(),
     "actual day generation profile power electric electricity space pump kw mw gw kwh mwh gwh",
 )
+
+
+def match_columns(columns: Iterable[object], patterns: str | Iterable[str]) -> IntArray:
+    """The sorted positions of the columns that names or shell-style patterns pick out."""
+    names = list(map(str, columns))
+    found = set(matching(names, patterns))
+    return np.flatnonzero([name in found for name in names])
+
+
+def matching(names: Iterable[str], patterns: str | Iterable[str]) -> Iterator[str]:
+    """The names that each pattern picks out, in the order of the patterns."""
+    known = dict.fromkeys(names)
+    for pattern in map(str, as_tuple(patterns)):
+        hits = [pattern] if pattern in known else [n for n in known if fnmatchcase(n, pattern)]
+        if not hits:
+            raise ConfigError(f"No column matches {pattern!r}. {suggest(pattern, known)}")
+        yield from hits
 
 
 @lru_cache(2**15)

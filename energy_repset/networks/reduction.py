@@ -7,11 +7,11 @@ from os import PathLike
 import numpy as np
 import pandas as pd
 
-from energy_repset.core.context import match_columns
 from energy_repset.core.errors import ConfigError, DataError, listing, require
 from energy_repset.core.horizon import Horizon
 from energy_repset.core.result import RepSetResult
 from energy_repset.core.slices import SlicedResult, naming
+from energy_repset.core.vocabulary import match_columns
 from energy_repset.kernels.arrays import FloatArray
 from energy_repset.networks.pathway import Pathway, snapshots_of
 from energy_repset.networks.period import (

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from energy_repset.core.context import match_columns
+from energy_repset.core.vocabulary import match_columns
 from energy_repset.kernels.arrays import FloatArray
 from energy_repset.planning import tuning
 from energy_repset.planning.screening import screen

@@ -7,9 +7,9 @@ import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from energy_repset.core.config import as_tuple, component
-from energy_repset.core.context import match_columns
 from energy_repset.core.errors import ConfigError
 from energy_repset.core.series import time_zone
+from energy_repset.core.vocabulary import match_columns
 from energy_repset.reading.cells import Names
 
 _Names = Annotated[tuple[Any, ...], BeforeValidator(as_tuple)]

@@ -107,6 +107,7 @@ class DailyShapeError(ColumnScore):
         if layout.choice.runs or layout.lookup.shape[1] % per_day:
             days = [Sample.of_reconstruction(r).mean_by(clock, per_day) for r in batch.results()]
         else:
-            days = [Sample.of_batch(batch).mean_by(layout.slots % per_day, per_day)]
+            opening = clock[0] - context.axis.slot[0] if context.calendar else 0  # as at noon
+            days = [Sample.of_batch(batch).mean_by((layout.slots + opening) % per_day, per_day)]
         gaps = (np.concatenate(days) - truth)[:, :, columns]
         return np.sqrt(np.nanmean(gaps**2, axis=1)) / ranges(context)[columns]  # type: ignore[no-any-return]

@@ -215,3 +215,11 @@ def test_wide_input_scores_the_same_in_blocks_and_single_precision(make_series, 
     monkeypatch.setattr(samples, "_MOST_DOUBLE", 1)
     monkeypatch.setattr(base, "row_chunks", lambda *_: [slice(2), slice(2, None)])
     pd.testing.assert_frame_equal(ALL.breakdown(chosen(rep.ProblemContext(df), [3, 17])), exact)
+
+
+def test_the_daily_shape_of_days_from_noon_follows_the_clock(make_series):
+    df = make_series("2023-01-01 12:00", "2023-01-11 12:00")
+    result = chosen(rep.ProblemContext(df, rep.TimeSlicer("day", from_first_step=True)), [2, 7])
+    gaps = (result.reconstruct() - df) / np.ptp(df, axis=0)
+    score = FIDELITY["daily_shape"].score(result)
+    assert score == pytest.approx(rms(gaps.groupby(df.index.hour).mean()))

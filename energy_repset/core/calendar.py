@@ -98,10 +98,9 @@ class Calendar:
         regular = np.asarray(seen.all(axis=1))
         if days is None:
             regular &= np.add.reduceat(lengths, bounds[:-1]) == grid.shape[1] * step
+        steps = index, step, lengths / HOUR, item, slot
         periods = slicer.labels(start, index), bounds, regular, follows, days
-        return cls(
-            slicer.noun, index, step, lengths / HOUR, item, slot, *periods, grid, seen, left_out
-        )
+        return cls(slicer.noun, *steps, *periods, grid, seen, left_out)
 
     @property
     def slots_per_day(self) -> int:

@@ -35,14 +35,9 @@ def passed_over(calendar: Calendar, filled: BoolArray) -> BoolArray:
 def notice_registers(series: RegularSeries) -> None:
     """Warn of columns that hold a meter's running total, and note them."""
     probed = np.diff(series.values[:: len(series.values) // _PROBES + 1], axis=0)
-    mostly_rise = 10 * (probed < 0).sum(axis=0) < (probed > 0).sum(axis=0)
-    if registers := [
-        name
-        for column, name in zip(
-            np.flatnonzero(mostly_rise), series.columns[mostly_rise], strict=True
-        )
-        if _is_register(series.values[:, column], series.step) and not words(str(name)) & CAPACITY
-    ]:
+    rising = np.flatnonzero(10 * (probed < 0).sum(axis=0) < (probed > 0).sum(axis=0))
+    names = [series.columns[c] for c in rising if _is_register(series.values[:, c], series.step)]
+    if registers := [name for name in names if not words(str(name)) & CAPACITY]:
         series.notes.append(
             f"The values of {listing(registers)} only rise, like those of a cumulative register, "
             "so periods differ by their date alone. Take the use per step: -df[name].diff(-1)."
@@ -57,6 +52,5 @@ def _is_register(values: FloatArray, step: int) -> bool:
     if days < 2 or falls > days / 25 or rises <= max(days / 2, 10):
         return False
     use = change[change >= 0]
-    return bool(
-        np.abs(np.diff(use)).mean() > 0.02 * use.mean() and np.ptp(use[use > 0]) > 1e-6 * use.max()
-    )
+    is_uneven = np.abs(np.diff(use)).mean() > 0.02 * use.mean()
+    return bool(is_uneven and np.ptp(use[use > 0]) > 1e-6 * use.max())

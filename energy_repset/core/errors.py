@@ -4,6 +4,7 @@ import difflib
 import importlib
 import warnings
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from types import ModuleType
 
 
@@ -38,6 +39,11 @@ class RepSetWarning(UserWarning):
 def warn(message: str) -> None:
     """Issue a `RepSetWarning`."""
     warnings.warn(message, RepSetWarning, stacklevel=3)
+
+
+def quietly() -> AbstractContextManager[object]:
+    """Hide the package's warnings, about work that the user may never see."""
+    return warnings.catch_warnings(action="ignore", category=RepSetWarning)
 
 
 def listing(values: Iterable[object], most: int = 8) -> str:

@@ -1,19 +1,16 @@
 """How much time the weights of a model add up to."""
 
 import math
-from datetime import tzinfo
 from numbers import Real
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from energy_repset.core.calendar import Calendar
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import ConfigError
 from energy_repset.core.result import RepSetResult
-from energy_repset.core.slicer import HOUR, ticks
-from energy_repset.kernels.arrays import IntArray
+from energy_repset.core.slicer import localized
 
 Horizon = Literal["year", "data"] | float | None
 """`"year"` for 8,760 hours, `"data"` for all hours of the input, or a number of hours.
@@ -68,21 +65,12 @@ def period_hours(context: ProblemContext) -> pd.Series:
         years = pd.date_range(first.tz_localize(None), pd.Timestamp(end[-1]), freq=_ONE_YEAR)
         if start[-1] <= (anniversary := years[-1].value) > origin:
             end[-1] = anniversary
-    start, end = (_in_utc(clock, first.tz) for clock in (np.maximum(start, origin), end))
-    hours = pd.concat([kept, pd.Series((end - start) / HOUR, skipped)]).sort_index()
+    opens, closes = (localized(pd.to_datetime(t), first.tz) for t in (start.clip(origin), end))
+    lengths = pd.Series((closes - opens).total_seconds() / 3600, skipped)
+    hours = pd.concat([kept, lengths]).sort_index()
     return hours[hours > 0]
-
-
-def _in_utc(clock: IntArray, zone: tzinfo | None) -> IntArray:
-    stamps, earlier = pd.to_datetime(clock, unit="ns"), np.ones(len(clock), dtype=bool)
-    return ticks(stamps.tz_localize(zone, earlier, "shift_forward"), wall=False)
 
 
 def calendar_of(result: RepSetResult, target: str) -> Calendar:
     """The calendar of a result, which must be one of periods."""
-    if result.context.calendar is None:
-        raise ConfigError(
-            f"{target} needs periods of a time series, but this result groups meters. "
-            "Export it as tables."
-        )
-    return result.context.calendar
+    return result.context.need_calendar(target, "This result groups meters: export it as tables.")

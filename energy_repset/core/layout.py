@@ -74,9 +74,8 @@ class Layout:
         """(R, V) The representatives' values, real or scaled, or the means of their mixtures."""
         if self.choice.mixture is None:
             real, factors = self.context.values[self.rows], self.choice.factors
-            return self.merge(
-                real if factors is None else self.context.scaled(real, factors[self.part])
-            )
+            fine = real if factors is None else self.context.scaled(real, factors[self.part])
+            return self.merge(fine)
         profiles = self.context.profiles
         flat = profiles.reshape(len(profiles), -1)
         means = self.choice.locate(flat).reshape(-1, *profiles.shape[1:])

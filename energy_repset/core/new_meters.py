@@ -9,8 +9,8 @@ import pandas as pd
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import DataError
 from energy_repset.core.profiling import Profiling, evident_normalize
-from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
-from energy_repset.kernels.centres import cluster_means
+from energy_repset.kernels.arrays import FloatArray, IntArray
+from energy_repset.kernels.centres import cluster_means, squared_errors
 from energy_repset.kernels.distances import squared_norms
 
 _FAR = 3  # times the root-mean-square distance of meters from their group's mean
@@ -53,16 +53,11 @@ def remoteness(
     """Each new point's distance from its group's mean, over the farthest that still fits."""
     k = int(max(known_labels.max(), new_labels.max())) + 1
     means = cluster_means(known, known_labels, np.ones(len(known)), k)
-
-    def squared(points: FloatArray, labels: IntArray) -> FloatArray:
-        chunks = row_chunks(*points.shape)
-        return np.concatenate([squared_norms(points[r] - means[labels[r]]) for r in chunks])
-
-    own = squared(known, known_labels)
+    own = squared_errors(known, known_labels, means)
     usual = pd.Series(own).groupby(known_labels).quantile(_USUAL).reindex(range(k), fill_value=0)
     least = _FAR**2 * own.sum() / max(len(own) - k, 1)
     reach = np.maximum(usual.to_numpy(), max(least, 1e-12 * squared_norms(means).max(), 1e-300))
-    return np.asarray(np.sqrt(squared(new, new_labels) / reach[new_labels]))
+    return np.asarray(np.sqrt(squared_errors(new, new_labels, means) / reach[new_labels]))
 
 
 def _holds_profiles(frame: pd.DataFrame, old: ProblemContext) -> bool:

@@ -191,7 +191,11 @@ class RepSetResult:
         return {**self.choice.diagnostics, **({"notes": self.notes} if self.notes else {})}
 
     def reconstruct(self) -> pd.DataFrame:
-        """The input as the representatives tell it, on the input's index."""
+        """The input as the representatives tell it, on the input's index.
+
+        A partial period takes only the slots that it has, and a month is stretched, so there the
+        sums can differ from the totals that `occurrences` give.
+        """
         return pd.DataFrame(self.step_map @ self.values, self.context.index, self.context.columns)
 
     def disaggregate(self, output: Any) -> Any:
@@ -229,12 +233,9 @@ class RepSetResult:
         columns, sources, ratios = proportional_columns(context, self.context)
         if choice.factors is not None:
             factors = np.ones((len(choice.parts), len(context.columns)))
-            factors[:, columns], is_scaled = choice.factors[:, sources], (choice.factors != 1).any()
-            choice = (
-                with_totals(context, choice, factors)
-                if is_scaled
-                else replace(choice, factors=factors)
-            )
+            factors[:, columns] = choice.factors[:, sources]
+            is_scaled, choice = (choice.factors != 1).any(), replace(choice, factors=factors)
+            choice = with_totals(context, choice, factors) if is_scaled else choice
         result = self.build(context, self.features, choice, self.workflow)
         if not np.array_equal(self.values, self.context.values[self.layout.rows]):
             values = result.values.copy()

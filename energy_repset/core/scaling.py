@@ -1,6 +1,6 @@
 """How much each column counts: its scale, its importance, and its share of a group."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, field
 from typing import Any, Literal
 
@@ -13,6 +13,12 @@ from energy_repset.core.vocabulary import column_kind
 from energy_repset.kernels.arrays import FloatArray
 
 Groups = Mapping[str, tuple[str, ...]] | Literal["auto"] | None
+_DIVISORS: dict[str | None, Callable[[ProblemContext], Any]] = {
+    "std": lambda context: context.spread,
+    "range": lambda context: np.ptp(context.extremes, axis=0),
+    "mean": lambda context: np.abs(context.values).mean(axis=0),
+    None: lambda context: 1.0,
+}
 
 
 @component
@@ -37,15 +43,7 @@ class ScaledColumns:
     def fit_columns(self, context: ProblemContext) -> dict[str, Any]:
         """Each column's `importance` and the `factor` on its values; a constant one's is 0."""
         importance = column_importance(context, self.importance, self.groups)
-        match self.scale:
-            case "std":
-                divisor = context.spread
-            case "range":
-                divisor = np.ptp(context.values, axis=0)
-            case "mean":
-                divisor = np.abs(context.values).mean(axis=0)
-            case None:
-                divisor = np.ones(len(importance))
+        divisor = _DIVISORS[self.scale](context)
         factor = np.divide(importance, divisor, out=np.zeros_like(importance), where=importance > 0)
         return {"importance": importance, "factor": factor}
 
@@ -58,9 +56,7 @@ def column_importance(
         kinds = np.array([column_kind(str(column)) for column in context.columns])
         members = {kind: np.flatnonzero(kinds == kind) for kind in kinds.tolist()}
     else:
-        members = {
-            name: context.find_columns(patterns) for name, patterns in (groups or {}).items()
-        }
+        members = {name: context.find_columns(named) for name, named in (groups or {}).items()}
     factors = np.ones(len(context.columns))
     for key, value in importance.items():
         is_group = groups != "auto" and key in members

@@ -171,13 +171,11 @@ def _time_indexed(data: object) -> pd.DataFrame:
     if frame.index.hasnans:
         rows = np.flatnonzero(frame.index.isna())
         raise DataError(f"Rows {listing(rows)} have no time stamp (NaT). Fill or remove them.")
-    if (
-        len(frame)
-        and not FIRST_YEAR <= frame.index.min().year <= frame.index.max().year <= LAST_YEAR
-    ):
+    first, last = frame.index.min(), frame.index.max()
+    if len(frame) and not FIRST_YEAR <= first.year <= last.year <= LAST_YEAR:
         raise LimitError(
-            f"The time stamps run from {frame.index.min()} to {frame.index.max()}, and only the "
-            f"years {FIRST_YEAR} to {LAST_YEAR} are supported. Shift the index into them."
+            f"The time stamps run from {first} to {last}, and only the years "
+            f"{FIRST_YEAR} to {LAST_YEAR} are supported. Shift the index into them."
         )
     return frame
 

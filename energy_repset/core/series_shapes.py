@@ -15,10 +15,11 @@ from scipy import sparse
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.slicer import DAY, HOUR, ticks
 from energy_repset.kernels.arrays import BoolArray, FloatArray, row_chunks
+from energy_repset.kernels.durations import quantiles
 
 _DAYS_READ = 364
 _FEWEST_DAYS, _FEWEST_SLOTS, _DAYS_FOR_SEASONS = 7, 4, 300
-_WINTER = (12, 1, 2)
+_WINTER, _TAILS = (12, 1, 2), (0.01, 0.99)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,29 +94,21 @@ class Shapes:
         return self.days.reshape(len(self.days), -1)[list(columns)]
 
 
-@dataclass(frozen=True, eq=False)
 class _Series:
     """One column as days x slots, with a mean of 1."""
 
-    days: FloatArray
-
-    @cached_property
-    def daily(self) -> FloatArray:
-        return np.asarray(self.days.mean(axis=1))
-
-    @cached_property
-    def profile(self) -> FloatArray:
-        return np.asarray(self.days.mean(axis=0))
+    def __init__(self, days: FloatArray) -> None:
+        self.days, self.daily, self.profile = days, days.mean(axis=1), days.mean(axis=0)
 
     @cached_property
     def tails(self) -> FloatArray:
-        return _tails(self.days)
+        return quantiles(self.days.ravel(), _TAILS)
 
     @cached_property
     def routine(self) -> float:
         """How well the ramps of a day repeat a day or a week later."""
         ramps = np.diff(self.days, axis=1)
-        ramps = ramps.clip(*_tails(ramps))  # dropouts must not decide
+        ramps = ramps.clip(*quantiles(ramps.ravel(), _TAILS))  # dropouts must not decide
         return max(_memory(ramps, lag) for lag in (1, 7) if 2 * lag <= len(ramps))
 
     @property
@@ -179,13 +172,6 @@ class _Series:
 def _is_schedule(days: FloatArray) -> bool:
     """Whether there are as few levels as in a tariff, a flag or a count of the hours."""
     return all(len(np.unique(some.astype(np.float32))) <= 24 for some in (days[:7], days))
-
-
-def _tails(values: FloatArray) -> FloatArray:
-    """The first and the last percentile. Sorting finds them several times faster than NumPy's."""
-    ordered, places = np.sort(values, axis=None), np.multiply((0.01, 0.99), values.size - 1)
-    below = places.astype(int)
-    return np.asarray(ordered[below] + (ordered[below + 1] - ordered[below]) * (places - below))
 
 
 def _memory(series: FloatArray, lag: int) -> float:

@@ -25,6 +25,11 @@ def ticks(index: pd.DatetimeIndex, *, wall: bool) -> IntArray:
     return np.asarray(stamps.values, dtype="datetime64[ns]").view(np.int64)
 
 
+def localized(stamps: pd.DatetimeIndex, zone: object) -> pd.DatetimeIndex:
+    """The first moment at which a zone's clock reaches each of these naive stamps."""
+    return stamps.tz_localize(zone, np.ones(len(stamps), dtype=bool), "shift_forward")
+
+
 @component
 class TimeSlicer:
     """Cuts time into periods of the local calendar.
@@ -96,7 +101,6 @@ class TimeSlicer:
             return index[0] + pd.to_timedelta(starts - self.clock(index[:1])[0], unit="ns")
         stamps = pd.DatetimeIndex(starts.view("datetime64[ns]"))
         if self.hours is not None and self.hours < 24:
-            earlier = np.ones(len(stamps), dtype=bool)
-            return stamps.tz_localize(index.tz, ambiguous=earlier, nonexistent="shift_forward")
+            return localized(stamps, index.tz)
         frequencies = {"day": "D", "week": "W", **_UNEQUAL}
         return stamps.to_period(frequencies.get(self.unit, self.unit.replace("d", "D")))

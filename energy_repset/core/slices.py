@@ -128,9 +128,7 @@ class SlicedResult(Mapping[Any, RepSetResult]):
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
-            is_own = not name.startswith("_") and (
-                hasattr(RepSetResult, name) or name in RepSetResult.__annotations__
-            )
+            is_own = name[0] != "_" and name in (*dir(RepSetResult), *RepSetResult.__annotations__)
             hint = " Each slice has: use result[label], or result.each(...) for all." * is_own
             raise AttributeError(f"A SlicedResult has no {name}.{hint}")
 

@@ -63,9 +63,8 @@ def details(result: RepSetResult) -> list[str]:
         for name, value in result.choice.diagnostics.items()
         if isinstance(value, int | float | str)
     ]
-    lines = [
-        f"{title}: {', '.join(x)}" for title, x in [("Scores", scores), ("Search", facts)] if x
-    ]
+    titled = {"Scores": scores, "Search": facts}
+    lines = [f"{title}: {', '.join(parts)}" for title, parts in titled.items() if parts]
     if result.context.calendar is None and len(dropped := result.context.dropped):
         lines.append(
             f"Left out {counted(len(dropped), 'meter')}: {listing(dropped.index)}. "

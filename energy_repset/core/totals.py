@@ -7,7 +7,7 @@ import numpy as np
 from energy_repset.core.choice import Choice
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.layout import Layout
-from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
+from energy_repset.kernels.arrays import FloatArray, IntArray
 
 _WIDEST, _HALVINGS = 12.0, 48  # the common factor is found between exp(-12) and exp(12)
 
@@ -18,10 +18,8 @@ def with_totals(context: ProblemContext, choice: Choice, factors: FloatArray) ->
     Values stay within each column's range, and kept periods stay real.
     """
     layout = Layout.of(context, replace(choice, factors=None, breaks=None))
-    weights = (
-        layout.hours
-        * (context.mass @ choice.assignment / np.bincount(layout.owner, layout.hours))[layout.owner]
-    )
+    occurrences = context.mass @ choice.assignment / np.bincount(layout.owner, layout.hours)
+    weights = layout.hours * occurrences[layout.owner]
     real, wanted = context.values[layout.rows], context.step_hours @ context.values
     is_free = ~np.isin(choice.parts, choice.kept)[:, None]
     below, above = np.outer([-_WIDEST, _WIDEST], np.ones(len(wanted)))
@@ -42,19 +40,11 @@ def proportional_columns(
     (first, second), (old_first, old_second) = signs @ new.values, signs @ old.values
     found = []
     for column in np.flatnonzero(new.spread):
-        is_like = np.isclose(
-            first[column] * old_second, second[column] * old_first, rtol=1e-3, atol=0
-        )
+        is_like = np.isclose(first[column] * old_second, second[column] * old_first, 1e-3, 0)
         like = np.flatnonzero(is_like & (old.spread > 0))
         for source in sorted(like, key=lambda c: str(old.columns[c]) != str(new.columns[column])):
-            ratio = new.spread[column] / old.spread[source]
-            tolerance = 1e-5 * new.spread[column]
-            if all(
-                np.allclose(
-                    new.values[rows, column], ratio * old.values[rows, source], 1e-6, tolerance
-                )
-                for rows in row_chunks(len(old.values), 1)
-            ):
+            ratio, tolerance = new.spread[column] / old.spread[source], 1e-5 * new.spread[column]
+            if np.allclose(new.values[:, column], ratio * old.values[:, source], 1e-6, tolerance):
                 found.append((column, source, ratio))
                 break
     columns, sources, ratios = np.array(found).reshape(-1, 3).T

@@ -78,12 +78,10 @@ class TreeExplainer:
                 f"{type(self).__name__}: no rule picks out {listing(names[f1 == 0])}, whose "
                 f"profiles are those of other clusters. Lower k, or cluster on the profiles."
             )
-        descriptions = describe(result)
+        clusters = map(Cluster, map(str, names), sizes.tolist(), describe(result), f1.tolist())
         return Explanation(
             rules=_rules(nodes, inputs, reached, predicted == labels),
-            clusters=tuple(
-                map(Cluster, map(str, names), sizes.tolist(), descriptions, f1.tolist())
-            ),
+            clusters=tuple(clusters),
             nodes=nodes,
             inputs=inputs,
             f1=float(np.nanmean(f1)),

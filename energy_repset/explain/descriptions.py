@@ -9,7 +9,7 @@ import numpy as np
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.result import RepSetResult
 from energy_repset.explain.shapes import PARTS, part_of, shape_names
-from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
+from energy_repset.kernels.arrays import FloatArray, IntArray
 from energy_repset.kernels.centres import cluster_means
 
 _NOTABLE, _CLEAR, _EXTREME = 0.2, 0.5, 1.5  # standard deviations from the mean of all items
@@ -30,8 +30,7 @@ def _contrasts(context: ProblemContext, labels: IntArray, k: int) -> list[str]:
     parts = [part for _, part in [*PARTS.values(), ("", "")] if part in slot_parts]
     within = np.array(parts)[:, None] == np.array(slot_parts)
     present, variables = np.unique(labels).tolist(), list(map(str, context.columns))
-    points = context.profiles.reshape(len(context), -1)
-    standings = _standings(points, labels, k, within / within.sum(axis=1, keepdims=True))
+    standings = _standings(context.profiles, labels, k, within / within.sum(axis=1, keepdims=True))
     phrases = {cluster: _phrases(standings[cluster], parts, variables) for cluster in present}
     texts = ["no members of its own"] * k
     for length in range(_FEWEST_PHRASES, _MOST_PHRASES + 1):
@@ -47,34 +46,26 @@ def _part_of_day(slot: str) -> str:
     return part_of(int(clock[1]))[1] if clock else ""
 
 
-def _standings(points: FloatArray, labels: IntArray, k: int, averaging: FloatArray) -> FloatArray:
+def _standings(profiles: FloatArray, labels: IntArray, k: int, averaging: FloatArray) -> FloatArray:
     """Clusters x parts x variables: each mean level, in standard deviations among all items."""
-    profiles = points.reshape(len(points), averaging.shape[1], -1)
-    levels = np.concatenate([averaging @ profiles[rows] for rows in row_chunks(*points.shape)])
+    levels = averaging @ profiles
     spread = levels.std(axis=0)
     spread[spread <= 1e-9 * np.abs(levels).max(axis=0)] = np.inf
     means = cluster_means(levels.reshape(len(levels), -1), labels, np.ones(len(labels)), k)
-    standings: FloatArray = (means.reshape(k, *spread.shape) - levels.mean(axis=0)) / spread
-    return standings
+    return np.asarray((means.reshape(k, *spread.shape) - levels.mean(axis=0)) / spread)
 
 
 def _phrases(standing: FloatArray, parts: Sequence[str], variables: Sequence[str]) -> list[str]:
     """At most one high and one low phrase for each variable first, then the rest, by strength."""
-    strength = np.abs(standing)
-    strength[np.abs(standing) < _NOTABLE] = 0
+    strength = np.where(np.abs(standing) < _NOTABLE, 0, np.abs(standing))
     ranked = np.argsort(-strength.round(9), axis=None, kind="stable")[: np.count_nonzero(strength)]
     first: dict[tuple[int, bool], str] = {}
     rest = []
     for part, variable in zip(*np.unravel_index(ranked, standing.shape), strict=True):
         level, day = standing[part, variable], standing[:, variable]
         is_all_day = len(parts) > 1 and (day * np.sign(level) >= _CLEAR).all()
-        degree, when = (
-            (_degree(day.mean()), "all day") if is_all_day else (_degree(level), parts[part])
-        )
-        phrase, kind = (
-            f"{variables[variable]} {degree} {when}".rstrip(),
-            (int(variable), bool(level > 0)),
-        )
+        how = f"{_degree(day.mean())} all day" if is_all_day else f"{_degree(level)} {parts[part]}"
+        phrase, kind = f"{variables[variable]} {how}".rstrip(), (int(variable), bool(level > 0))
         if kind not in first:
             first[kind] = phrase
         elif not is_all_day:

@@ -13,6 +13,7 @@ from typing import TypeAlias
 import numpy as np
 
 from energy_repset.kernels.arrays import TIE, BoolArray, FloatArray, IntArray, first_max, row_chunks
+from energy_repset.kernels.centres import cluster_sizes
 from energy_repset.kernels.trees import Cut, Node
 
 Directions: TypeAlias = Callable[[FloatArray, IntArray, FloatArray], Sequence[Cut]]
@@ -145,7 +146,7 @@ class _Grower:
 
     def _tally(self, rows: IntArray) -> FloatArray:
         """The weight of each cluster among some rows."""
-        return np.bincount(self.labels[rows], self.weights[rows], len(self.sizes)).astype(float)
+        return cluster_sizes(self.labels[rows], self.weights[rows], len(self.sizes))
 
     def _fork(self, leaf: int, cut: Cut, low: int = -1, high: int = -1) -> tuple[int, int]:
         children = len(self.nodes), len(self.nodes) + 1
@@ -177,7 +178,7 @@ class _Grower:
             is_tried = can_part[passed] & scan.is_open[chunk]
             mistakes = np.cumsum(rises * self.costs[ordered], axis=1)[:, :-1][is_tried]
             merit = -(mistakes + floor) / discount[passed[is_tried]]
-            is_good = merit >= 1.01 * merit.max(initial=-np.inf)
+            is_good = merit >= merit.max(initial=-np.inf) * (1 + TIE)
             gaps.append(np.flatnonzero(is_tried)[is_good] + chunk.start * (len(rows) - 1))
             merits.append(merit[is_good])
         return scan.best(np.hstack(gaps), np.hstack(merits))[1] if any(map(len, gaps)) else None
@@ -189,8 +190,7 @@ class _Grower:
             predicted[rows] = self.nodes[leaf].cluster
         right = self.weights * (predicted == self.labels)
         k = len(self.sizes)
-        hits, claims = (np.bincount(predicted, each, k) for each in (right, self.weights))
-        return hits.astype(float), claims.astype(float)
+        return cluster_sizes(predicted, right, k), cluster_sizes(predicted, self.weights, k)
 
     def _best_offer(
         self, leaf: int, scan: _Scan, hits: FloatArray, claims: FloatArray
@@ -232,5 +232,4 @@ class _Grower:
 
 def _worth(hits: FloatArray, total: FloatArray) -> FloatArray:
     """A cluster's F1, plus 2 if it has any hit: no other gain is worth a cluster's last rule."""
-    worth: FloatArray = 2 * hits / total + 2 * (hits > 0.5)
-    return worth
+    return np.asarray(2 * hits / total + 2 * (hits > 0.5))

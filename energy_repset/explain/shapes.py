@@ -5,10 +5,9 @@ from collections import Counter
 import numpy as np
 
 from energy_repset.core.context import ProblemContext
-from energy_repset.core.profiling import evident_normalize, sizes
-from energy_repset.kernels.arrays import FloatArray, IntArray, first_max, row_chunks
-from energy_repset.kernels.centres import cluster_means
-from energy_repset.kernels.distances import squared_norms
+from energy_repset.core.profiling import sizes
+from energy_repset.kernels.arrays import FloatArray, IntArray, first_max
+from energy_repset.kernels.centres import cluster_means, squared_errors
 
 PARTS = {  # of the day, by the hour at which each ends
     6: ("night", "overnight"),
@@ -31,9 +30,7 @@ def shape_names(context: ProblemContext, labels: IntArray, k: int) -> list[str]:
     curves, levels = _hourly_curves(context, labels, k)
     present = np.unique(labels).tolist()
     fleet = np.average(curves, axis=0, weights=np.bincount(labels, minlength=k))
-    made = context.profiling
-    keeps_size = not (made.normalize if made else evident_normalize(context.profiles))
-    kinds = [str(column) for column in context.columns]
+    keeps_size, kinds = not context.normalize, list(map(str, context.columns))
 
     def wordings(group: int) -> list[str]:
         day = curves[group].mean(axis=1)
@@ -74,12 +71,10 @@ def _hourly_curves(
     size = sizes(profiles, "share")
     assert context.fleet is not None
     to_hours = context.fleet.hourly_means * n_slots
-    chunks = list(row_chunks(len(labels), profiles[0].size))
-    divisor = np.where(size > 0, size, np.inf)[:, None, None]
-    shapes = np.concatenate([to_hours @ profiles[rows] / divisor[rows] for rows in chunks])
+    shapes = to_hours @ profiles
+    shapes /= np.where(size > 0, size, np.inf)[:, None, None]
     flat, weights = shapes.reshape(len(shapes), -1), np.ones(len(labels))
-    means = cluster_means(flat, labels, weights, k)
-    gaps = np.concatenate([squared_norms(flat[rows] - means[labels[rows]]) for rows in chunks])
+    gaps = squared_errors(flat, labels, cluster_means(flat, labels, weights, k))
     levels, order = np.zeros(k), np.argsort(labels, kind="stable")
     for members in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
         weights[members[gaps[members].argmax()]] = len(members) < _FEWEST_TO_TRIM
@@ -116,9 +111,8 @@ def _shape(curve: FloatArray, with_hours: bool) -> str:
     if apart[second] - 1 >= _SECOND_PEAK * (curve[top] - 1) and part_of(second) != part_of(top):
         peaks = sorted([top, second])
     strong = "strong " * bool(curve[peaks].min() >= _STRONG)
-    name = (
-        f"{strong}{' and '.join(part_of(hour)[0] for hour in peaks)} peak{'s' * (len(peaks) > 1)}"
-    )
+    parts = " and ".join(part_of(hour)[0] for hour in peaks)
+    name = f"{strong}{parts} peak{'s' * (len(peaks) > 1)}"
     return name + f" at {' and '.join(f'{hour:02}:00' for hour in peaks)}" * with_hours
 
 

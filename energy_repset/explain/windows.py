@@ -8,7 +8,6 @@ import numpy as np
 from energy_repset.core.config import Count, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.explanation import Explanation
-from energy_repset.core.profiling import evident_normalize
 from energy_repset.core.result import RepSetResult
 from energy_repset.core.rule_inputs import Inputs
 from energy_repset.explain.base import TreeExplainer
@@ -56,8 +55,7 @@ def _windows(context: ProblemContext) -> Inputs:
     ]
     if context.calendar is not None:
         return replace(inputs, windows=tuple(span for span in spans if sum(span) <= n_slots))
-    made = context.profiling
-    keeps_size = not (made.normalize if made else evident_normalize(context.profiles))
+    made, keeps_size = context.profiling, not context.normalize
     if keeps_size or len(context.columns) > 1:
         spans.append((0, n_slots))
     factor = 24 / n_slots if made and made.is_power else 1.0

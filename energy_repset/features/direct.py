@@ -1,6 +1,6 @@
 """Features that are the profiles themselves."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from energy_repset.core.config import component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.features import Features
 from energy_repset.core.scaling import ScaledColumns, active_columns
-from energy_repset.kernels.arrays import row_chunks
+from energy_repset.kernels.arrays import FloatArray, row_chunks
 
 
 @component
@@ -29,8 +29,7 @@ class DirectProfileFeatureEngineer(ScaledColumns):
     def extract(self, context: ProblemContext, fitted: Mapping[str, Any] | None = None) -> Features:
         """Flatten the scaled profiles."""
         fitted = fitted or self.fit_columns(context)
-        active = active_columns(fitted)
-        slots = context.slot_names
+        active, slots = active_columns(fitted), context.slot_names
         values = np.empty((len(context), len(slots), len(active)))
         for rows in row_chunks(len(context), len(slots) * len(context.columns)):
             # Without mode="clip", take would write to a buffer first.
@@ -39,9 +38,15 @@ class DirectProfileFeatureEngineer(ScaledColumns):
         if self.sort:
             values.sort(axis=1)
             slots = tuple(f"rank {len(slots) - i}" for i in range(len(slots)))
-        prefixes = [f"{name} " for name in context.columns[active]]
-        prefixes = prefixes if len(context.columns) > 1 else [""]
-        names = [prefix + slot for slot in slots for prefix in prefixes]
-        flat, importance = values.reshape(len(context), -1), fitted["importance"]
-        emphasis = np.tile(importance[active], len(slots))
-        return Features(flat, names, fitted, importance=importance, emphasis=emphasis)
+        return by_slot(context, values, slots, fitted)
+
+
+def by_slot(
+    context: ProblemContext, values: FloatArray, slots: Sequence[str], fitted: Mapping[str, Any]
+) -> Features:
+    """Items x slots x active columns as features, with their names and importance."""
+    active, importance = active_columns(fitted), fitted["importance"]
+    prefixes = [f"{name} " * (len(context.columns) > 1) for name in context.columns[active]]
+    names = [prefix + slot for slot in slots for prefix in prefixes]
+    flat, emphasis = values.reshape(len(context), -1), np.tile(importance[active], len(slots))
+    return Features(flat, names, fitted, importance=importance, emphasis=emphasis)

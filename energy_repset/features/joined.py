@@ -74,17 +74,12 @@ def _joined_target(parts: list[Features], factors: FloatArray) -> Target | None:
     pairs = list(zip(parts, factors, strict=True))
     if not (aimed := [(part.target, f) for part, f in pairs if part.target and f]):
         return None
-    margin, carry = np.hstack(
-        [
-            f
-            * np.array([p.target.margin, p.target.carry] if p.target else [[0] * len(p.names)] * 2)
-            for p, f in pairs
-        ]
-    )
+    margins = [f * (p.target.margin if p.target else np.zeros(len(p.names))) for p, f in pairs]
+    carries = [f * (p.target.carry if p.target else np.zeros(len(p.names))) for p, f in pairs]
     return replace(
         aimed[0][0],
-        margin=margin,
-        carry=carry,
+        margin=np.hstack(margins),
+        carry=np.hstack(carries),
         ridge=sum(f**2 * target.ridge for target, f in aimed),
         exposure=np.hstack([f**2 * target.exposure for target, f in aimed]),
         followed=np.hstack([target.followed for target, _ in aimed]),

@@ -52,9 +52,8 @@ class PCAFeatureEngineer(ScaledColumns):
 
     def extract(self, context: ProblemContext, fitted: Mapping[str, Any] | None = None) -> Features:
         """Project the items onto the components."""
-        engineer = self.features or DirectProfileFeatureEngineer(
-            scale=self.scale, importance=self.importance, groups=self.groups
-        )
+        scaling: Any = {"scale": self.scale, "importance": self.importance, "groups": self.groups}
+        engineer = self.features or DirectProfileFeatureEngineer(**scaling)
         base = engineer.extract(context, fitted["base"] if fitted else None)
         fitted = fitted or self._fit(base)
         projection = (fitted["components"] * fitted["feature_factor"]).T
@@ -62,13 +61,10 @@ class PCAFeatureEngineer(ScaledColumns):
         for rows in row_chunks(*base.values.shape):
             values[rows] = (base.values[rows] - fitted["mean"]) @ projection
         if target := base.target:
-            target = replace(
-                target, margin=target.margin @ projection, carry=target.carry @ projection
-            )
+            margin, carry = target.margin @ projection, target.carry @ projection
+            base = replace(base, target=replace(target, margin=margin, carry=carry))
         names = [f"PC{i + 1}" for i in range(values.shape[1])]
-        return replace(
-            base, values=values, names=names, fitted=fitted, emphasis=None, target=target
-        )
+        return replace(base, values=values, names=names, fitted=fitted, emphasis=None)
 
     def _fit(self, base: Features) -> dict[str, Any]:
         mean, factor = base.values.mean(axis=0), np.ones(len(base.names))

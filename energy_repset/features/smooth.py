@@ -10,6 +10,7 @@ from energy_repset.core.context import ProblemContext
 from energy_repset.core.features import Features
 from energy_repset.core.scaling import ScaledColumns, active_columns
 from energy_repset.core.slicer import HOUR
+from energy_repset.features.direct import by_slot
 from energy_repset.kernels.arrays import FloatArray, row_chunks
 
 
@@ -36,17 +37,13 @@ class SmoothProfileFeatureEngineer(ScaledColumns):
         active, slots = active_columns(fitted), context.slot_names
         width = min(self.hours * HOUR / context.axis.step, len(slots))
         stride, edge = max(int(width), 1), "wrap" if context.calendar is None else "nearest"
-        importance = fitted["importance"]
-        factor = fitted["factor"][active] * importance[active]  # the root undoes the square
+        factor = (fitted["factor"] * fitted["importance"])[active]  # the root undoes the square
 
         def smoothed(rows: slice) -> FloatArray:
             scaled = context.profiles_of(rows)[:, :, active] * factor
             smooth = gaussian_filter1d(scaled, width, axis=1, mode=edge)[:, ::stride]
-            return np.asarray(np.sign(smooth) * np.sqrt(np.abs(smooth))).reshape(len(smooth), -1)
+            return np.asarray(np.sign(smooth) * np.sqrt(np.abs(smooth)))
 
         chunks = row_chunks(len(context), len(slots) * len(context.columns))
         values = np.concatenate([smoothed(rows) for rows in chunks])
-        prefixes = [f"{name} " * (len(context.columns) > 1) for name in context.columns[active]]
-        names = [prefix + slot for slot in slots[::stride] for prefix in prefixes]
-        emphasis = np.tile(importance[active], len(slots[::stride]))
-        return Features(values, names, fitted, importance=importance, emphasis=emphasis)
+        return by_slot(context, values, slots[::stride], fitted)

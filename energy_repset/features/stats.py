@@ -12,6 +12,7 @@ from energy_repset.core.context import ProblemContext
 from energy_repset.core.features import Features
 from energy_repset.core.scaling import ScaledColumns, active_columns
 from energy_repset.kernels.arrays import FloatArray, row_chunks
+from energy_repset.kernels.durations import quantiles
 
 MAX_PAIRED_COLUMNS = 12
 
@@ -58,12 +59,8 @@ class StandardStatsFeatureEngineer(ScaledColumns):
 
     def _statistics(self, series: FloatArray) -> list[FloatArray]:
         """Items x variables for each statistic, from items x variables x steps."""
-        # Sorting short rows once is several times faster than np.quantile.
-        ordered = np.sort(series, axis=2)
-        parts = [series.mean(axis=2), series.std(axis=2)]
-        for place in np.multiply(self.quantiles, series.shape[2] - 1):
-            below, above = ordered[:, :, int(place)], ordered[:, :, int(np.ceil(place))]
-            parts.append(below + (above - below) * (place % 1))
+        levels = quantiles(series, self.quantiles).transpose(2, 0, 1)
+        parts = [series.mean(axis=2), series.std(axis=2), *levels]
         if self.ramps:
             changes = np.abs(np.diff(series, axis=2))
             parts += [changes.sum(axis=2) / max(changes.shape[2], 1), changes.max(2, initial=0)]

@@ -5,6 +5,7 @@ integral I(u) of Q from 0 to u, which is piecewise linear. So a distance costs t
 to the size of the sample, not of the series.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -23,6 +24,13 @@ def cumulate(values: FloatArray, hours: FloatArray) -> tuple[FloatArray, FloatAr
     if order is None:
         return ordered[last], np.multiply.outer(last + 1.0, hours[0])
     return ordered[last], np.cumsum(hours[order], axis=0)[last]
+
+
+def quantiles(values: FloatArray, shares: Sequence[float]) -> FloatArray:
+    """The last axis as its quantiles. One sort is several times faster than `np.quantile`."""
+    ordered, places = np.sort(values), np.multiply(shares, values.shape[-1] - 1)
+    below, above = ordered[..., places.astype(int)], ordered[..., np.ceil(places).astype(int)]
+    return np.asarray(below + (above - below) * (places % 1))
 
 
 def block_means(values: FloatArray, hours: FloatArray, widths: FloatArray) -> FloatArray:
@@ -124,8 +132,7 @@ class DurationCurve:
         return np.sqrt(np.where(square > _ROUNDING * self.variance, square, 0))
 
     def _integrate(self, shares: FloatArray) -> FloatArray:
-        integral: FloatArray = np.interp(shares, self.shares, self.integral)
-        return integral
+        return np.asarray(np.interp(shares, self.shares, self.integral))
 
 
 @dataclass(frozen=True, eq=False)

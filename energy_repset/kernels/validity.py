@@ -46,6 +46,11 @@ class Clusters:
         """The pass over the pairs of the sample."""
         return summarise_pairs(self.points, self.sample, self.labels[self.sample])
 
+    def indices(self, shares: sparse.csr_array | None = None, m: float = 2) -> dict[str, float]:
+        """All five by name. The arguments are those of `xie_beni`."""
+        crisp = self.silhouette, self.calinski_harabasz, self.davies_bouldin, self.dunn
+        return {index.__name__: index() for index in crisp} | {"xie_beni": self.xie_beni(shares, m)}
+
     def silhouette(self) -> float:
         """The mean of (b - a) / max(a, b); a point alone in its cluster has 0."""
         if not self.is_defined:

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 import numpy as np
 import pandas as pd
 
+from energy_repset.core.choice import one_hot
 from energy_repset.core.errors import ConfigError, DataError, listing
 from energy_repset.kernels.arrays import IntArray
 from energy_repset.meters.grids import DAY, wall_clock
@@ -47,11 +48,9 @@ class Channels:
                 cuts = _cuts(name, " ", meter_first=ends[0] in self.meter_keys)
                 return next(((known[m], label) for m, label in cuts if m in known), (name, ""))
             pairs = [*_cuts(name, r"[\s_:/-]+", True), *_cuts(name, r"[\s_:/-]+", False)]
-            named = [pair for pair in pairs if pair[1] in self.factors]
-            matched = (pair for pair in pairs if self._factor(pair[1]) is not None)
-            return (
-                max(named, key=lambda pair: len(pair[1])) if named else next(matched, (name, name))
-            )
+            if named := [pair for pair in pairs if pair[1] in self.factors]:
+                return max(named, key=lambda pair: len(pair[1]))
+            return next((pair for pair in pairs if self._factor(pair[1]) is not None), (name, name))
 
         customers, labels = zip(*(split(str(name)) for name in wide.columns), strict=True)
         factors = {label: self._factor(label) for label in dict.fromkeys(labels)}
@@ -85,19 +84,12 @@ def join(
     owner, customers = pd.factorize(owners["customer"])
     factors, values = owners["factor"].to_numpy(dtype=float), use.to_numpy(dtype=float).T
     is_read = np.isfinite(values) & (factors != 0)[:, None]
-
-    def by_customer(series: np.ndarray) -> np.ndarray:
-        order = np.argsort(owner, kind="stable")
-        starts = np.searchsorted(owner[order], np.arange(len(customers)))
-        return np.add.reduceat(series[order], starts)
-
+    members = one_hot(owner, len(customers)).T.tocsr()  # customers x series
     signed = factors[:, None] * np.where((factors < 0)[:, None], np.abs(values), values)
-    net, counts = by_customer(np.where(is_read, signed, 0)), by_customer(is_read)
-    has_import, often = (
-        by_customer(is_read & (factors > 0)[:, None]) > 0,
-        _CONTINUOUS * (counts > 0).sum(axis=1),
-    )
-    has_gap = by_customer(~is_read & (is_read.sum(axis=1) >= often[owner])[:, None]) > 0
+    net, counts = members @ np.where(is_read, signed, 0), members @ is_read
+    has_import = members @ (is_read & (factors > 0)[:, None]) > 0
+    often = _CONTINUOUS * (counts > 0).sum(axis=1)
+    has_gap = members @ (~is_read & (is_read.sum(axis=1) >= often[owner])[:, None]) > 0
     has_gap |= ~has_import & (has_import.sum(axis=1) >= often)[:, None]
     days = wall_clock(use.index) // DAY
     is_new_day = np.diff(days, prepend=days[0] - 1) != 0

@@ -18,6 +18,7 @@ from energy_repset.meters.typical_days import TypicalDays
 
 _MOST_NOTES = 8
 _LATE_DAYS = 7  # a meter joins late if its first complete day is this long after the fleet's
+_PER_METER = ("days", "daily", "variation", "highest", "size")
 _REMEDIES = {
     REGISTER: "Pass cumulative=True to difference them, or cumulative=False if they are load.",
     NO_REGISTER: "Leave out cumulative=True if they are the use in each interval.",
@@ -63,10 +64,8 @@ def assemble(
     drop(facts["fault"].notna().to_numpy(), facts["fault"].to_numpy(dtype=object))
     misfits = np.array([_misfit(block.grid, grid) for block in blocks], dtype=object).repeat(counts)
     drop(pd.notna(misfits), misfits)
-    too_few = [
-        f"complete days: {count}, fewer than min_days={options.min_days}"
-        for count in range(total.max() + 1)
-    ]
+    limit = f"fewer than min_days={options.min_days}"
+    too_few = [f"complete days: {count}, {limit}" for count in range(total.max() + 1)]
     kept = drop(total < options.min_days, np.array(too_few, dtype=object)[total])
     parts = np.flatnonzero(2 * (days[kept] > 0).sum(axis=0) >= kept.sum())
     parts = np.flatnonzero(np.isin(options.parts, wanted)) if len(wanted) else parts
@@ -104,10 +103,7 @@ def assemble(
     usage = Usage(
         first=pd.Timestamp(int(facts["first"].min()) * DAY, unit="s"),
         last=pd.Timestamp(int(facts["last"].max()) * DAY, unit="s"),
-        **{
-            name: facts[name].to_numpy()
-            for name in ("days", "daily", "variation", "highest", "size")
-        },
+        **{name: facts[name].to_numpy() for name in _PER_METER},
         peak=peak,
         at_peak=at_peak,
         halves=halves,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from energy_repset.core.slicer import localized
 from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray, row_chunks
 
 DAY, HOUR = 86_400, 3_600  # seconds
@@ -73,9 +74,7 @@ def with_own_steps(readings: pd.DataFrame) -> pd.DataFrame:
         groups[pd.Timedelta(seconds=grid.step)] += meters.tolist()
     if len(groups.keys() - {pd.Timedelta(0)}) < 2:
         return readings
-    parts = [
-        readings.iloc[:, meters].shift(freq=moved[0] - step) for step, meters in groups.items()
-    ]
+    parts = [readings.iloc[:, own].shift(freq=moved[0] - step) for step, own in groups.items()]
     order = np.argsort(np.concatenate(list(groups.values())))
     return pd.concat(parts, axis=1, sort=True).iloc[:, order]
 
@@ -97,9 +96,5 @@ def _grids(seconds: IntArray, is_read: BoolArray) -> dict[Grid, list[int]]:
 
 def lasts_24_hours(dates: pd.DatetimeIndex, zone: object) -> BoolArray:
     """Whether the clock does not change on each date."""
-    earlier = np.ones(len(dates), dtype=bool)
-    start, end = (
-        midnights.tz_localize(zone, ambiguous=earlier, nonexistent="shift_forward")
-        for midnights in (dates, dates + pd.Timedelta(days=1))
-    )
-    return np.asarray(end - start == pd.Timedelta(days=1))
+    day = pd.Timedelta(days=1)
+    return np.asarray(localized(dates + day, zone) - localized(dates, zone) == day)

@@ -41,9 +41,8 @@ def describe_groups(
     table = pd.DataFrame({"meters": meters, "meter_share": meters / len(labels)})
     facts = {}
     if (usage := fleet.usage) and fleet.profiling:
-        energy, peak = (
-            by_group(x, "sum").fillna(0) for x in (usage.daily * usage.days, usage.at_peak)
-        )
+        energy = by_group(usage.daily * usage.days, "sum").fillna(0)
+        peak = by_group(usage.at_peak, "sum").fillna(0)
         highest = np.where(usage.highest > 0, usage.highest, np.nan)
         table = table.assign(
             energy=energy,
@@ -95,6 +94,4 @@ def _categories(column: pd.Series) -> np.ndarray:
     """A column's values as text. Of very many, the rarer count as "other"."""
     text = column.astype(object).map(str, na_action="ignore")
     common = text.value_counts().index[:_MOST_VALUES]
-    return np.asarray(
-        text.where(text.isin(common) | text.isna(), "other").fillna("unknown"), object
-    )
+    return np.asarray(text.where(text.isin(common), "other").mask(text.isna(), "unknown"), object)

@@ -56,19 +56,12 @@ class Coded(NamedTuple):
 
 
 class Parcel(NamedTuple):
-    """The rows of one partition for one address.
+    """The rows of one partition for one address."""
 
-    Attributes:
-        firsts: The position in the whole table at which each of its series first appears.
-        keys: The columns that name those series.
-        series: The series of each row.
-        columns: The other columns.
-    """
-
-    firsts: IntArray
-    keys: dict[Hashable, Any]
-    series: IntArray
-    columns: dict[Hashable, Coded]
+    firsts: IntArray  # where in the whole table each of its series first appears
+    keys: dict[Hashable, Any]  # the columns that name those series
+    series: IntArray  # of each row
+    columns: dict[Hashable, Coded]  # all others
 
 
 def pack(

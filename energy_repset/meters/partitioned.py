@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -86,14 +86,25 @@ class Parts:
         dask, layout = require("dask", "dask"), sample.attrs.get("long")
         width = len(self.table.columns) - len(layout["key"]) - 1 if layout else sample.shape[1]
         summariser = replace(summariser, keeps_power=self.lengths.sum() * width <= HELD_READINGS)
+        owners = channels.owners(sample) if channels and not layout else None
+        names, options = sample.columns, {**read_options, **(layout or {})}
+
+        def of_long(block: pd.DataFrame) -> list[TypicalDays]:
+            if block.empty:
+                return []
+            wide, keys, positions = parcels.unpack(block["parcel"], options)
+            own = channels.owners(wide, meters_in(keys, channels)) if channels else None
+            return summariser(wide, positions, own)
+
+        def of_wide(pieces: list[pd.DataFrame], positions: Any) -> list[TypicalDays]:
+            wide = to_wide(pd.concat(pieces), **{**options, "columns": list(names[positions])})
+            return summariser(wide, positions, None if owners is None else owners.iloc[positions])
+
+        tasks: Iterator[Any]
         if layout:
-            job = partial(_summarise_long, summariser, {**read_options, **layout}, channels)
-            blocks = self._long_blocks(layout["key"], channels)
-            tasks = [dask.delayed(job)(block) for block in blocks]
+            tasks = map(dask.delayed(of_long), self._long_blocks(layout["key"], channels))
         else:
-            owners = channels.owners(sample) if channels else None
-            job = partial(_summarise_wide, summariser, read_options, sample.columns, owners)
-            tasks = [dask.delayed(job)(*block) for block in self._wide_blocks(sample, owners)]
+            tasks = starmap(dask.delayed(of_wide), self._wide_blocks(sample, owners))
         return [block for blocks in dask.compute(*tasks) for block in blocks]
 
     def _long_blocks(self, key: list[Hashable], channels: Channels | None) -> list[Any]:
@@ -115,28 +126,3 @@ class Parts:
         block = customer // max(WIDE_BLOCK // int(self.lengths.sum()), 1)
         for positions in pd.Series(block).groupby(block).indices.values():
             yield table[others + list(meters[positions])].to_delayed(), positions
-
-
-def _summarise_long(
-    summariser: Summariser,
-    read_options: Mapping[str, Any],
-    channels: Channels | None,
-    block: pd.DataFrame,
-) -> list[TypicalDays]:
-    if block.empty:
-        return []
-    wide, keys, positions = parcels.unpack(block["parcel"], read_options)
-    owners = channels.owners(wide, meters_in(keys, channels)) if channels else None
-    return summariser(wide, positions, owners)
-
-
-def _summarise_wide(
-    summariser: Summariser,
-    read_options: Mapping[str, Any],
-    names: pd.Index,
-    owners: pd.DataFrame | None,
-    pieces: list[pd.DataFrame],
-    positions: Any,
-) -> list[TypicalDays]:
-    wide = to_wide(pd.concat(pieces), **{**read_options, "columns": list(names[positions])})
-    return summariser(wide, positions, None if owners is None else owners.iloc[positions])

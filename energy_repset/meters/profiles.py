@@ -93,15 +93,15 @@ def meter_profiles(
         options = _inherited(options, made, min_days)
         if channels is None and not _lacks_columns(readings, made.channels):
             options = replace(options, channels=made.channels)
-        read_options = _inherited_reading(made.reading, readings) | read_options
+        unfit = [n for n in _OF_THE_LAYOUT if _lacks_columns(readings, made.reading.get(n))]
+        read_options = {n: v for n, v in made.reading.items() if n not in unfit} | read_options
     if old is not None and old.fleet is not None:
         grid = Grid(DAY // len(old.slot_names), int(old.fleet.starts[0]))
     if options.cumulative:  # a register is read at an instant, whatever its header says
         read_options["stamps"] = "start"
 
-    sample, summarise, has_channels = open_readings(
-        readings, {**read_options, "keep_empty": True}, options.channels
-    )
+    reading = {**read_options, "keep_empty": True}
+    sample, summarise, has_channels = open_readings(readings, reading, options.channels)
     options = replace(options, unit=unit or _unit_in(sample) or (made and made.unit) or "kWh")  # type: ignore[arg-type]
     if options.cumulative and options.unit in POWER_UNITS:
         raise ConfigError(
@@ -127,12 +127,10 @@ def _unit_in(sample: pd.DataFrame) -> str | None:
 def _recorded(old: ProblemContext) -> Profiling:
     made = old.profiling
     if made is None or made.statistic is None:
-        then = (
-            f', with statistic="median" or "mean" and normalize={made.normalize!r}' if made else ""
-        )
+        then = made and f', with statistic="median" or "mean" and normalize={made.normalize!r}'
         raise DataError(
             "There is no record of how the old profiles were made from readings. Make the new "
-            f"ones in the same way{then}, and pass those."
+            f"ones in the same way{then or ''}, and pass those."
         )
     return made
 
@@ -149,30 +147,17 @@ def _inherited(options: ProfileOptions, made: Profiling, min_days: int | None) -
     )
 
 
-def _inherited_reading(recorded: Mapping[str, Any], readings: Any) -> dict[str, Any]:
-    """The recorded options, but for those that name columns which a frame does not have."""
-    unfit = [name for name in _OF_THE_LAYOUT if _lacks_columns(readings, recorded.get(name))]
-    return {name: value for name, value in recorded.items() if name not in unfit}
-
-
 def _lacks_columns(readings: Any, names: Any) -> bool:
     if not (isinstance(names, tuple) and hasattr(readings, "columns")):
         return False
-    held = [
-        *map(str, readings.columns),
-        str(readings.index.name),
-        *map(str, getattr(readings.index, "names", ())),
-    ]
+    levels = getattr(readings.index, "names", [readings.index.name])
+    held = list(map(str, [*readings.columns, *levels]))
     return not all(name in held or fnmatch.filter(held, name) for name in map(str, names))
 
 
 def _to_record(read_options: Mapping[str, Any], sample: pd.DataFrame) -> dict[str, Any]:
     """The options that later readings need too. A choice of meters in a wide table is not one."""
-    given = vars(
-        ReadOptions(
-            **{n: v for n, v in read_options.items() if n in (*_OF_THE_SOURCE, *_OF_THE_LAYOUT)}
-        )
-    )
     names = (*_OF_THE_SOURCE, *(_OF_THE_LAYOUT if "long" in sample.attrs else ["time"]))
-    recorded = {name: given[name] for name in names if read_options.get(name) is not None}
+    given = {name: read_options[name] for name in names if read_options.get(name) is not None}
+    recorded = {name: getattr(ReadOptions(**given), name) for name in given}
     return recorded | ({} if sample.index.tz is None else {"tz": zone_name(sample.index.tz)})

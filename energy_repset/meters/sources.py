@@ -2,7 +2,6 @@
 
 import os
 import sys
-import warnings
 from collections.abc import Callable, Hashable, Mapping
 from fnmatch import fnmatchcase
 from functools import partial
@@ -13,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from energy_repset.core.config import as_tuple
-from energy_repset.core.errors import DataError, RepSetWarning, listing
+from energy_repset.core.errors import DataError, listing, quietly
 from energy_repset.meters import partitioned
 from energy_repset.meters.channels import Channels
 from energy_repset.meters.options import ChannelOptions
@@ -76,9 +75,8 @@ def _layout(
     read: "partial[pd.DataFrame]", table: pd.DataFrame | None, channels: ChannelOptions
 ) -> Channels:
     """Which columns name the meter, and which the channel."""
-    keys = list(
-        as_tuple(read.keywords.get("key")) or _probe(read).attrs.get("long", {}).get("key", ())
-    )
+    given = read.keywords.get("key")
+    keys = list(as_tuple(given) or _probe(read).attrs.get("long", {}).get("key", ()))
     factors = channels if isinstance(channels, Mapping) else {}
     named: list[Hashable] = [] if factors else list(channels)
     if factors and not keys:
@@ -107,15 +105,13 @@ def _labelled(
     """The first other column that holds a channel's label."""
     for name, column in table.drop(columns=keys, errors="ignore").items():
         labels = column.unique() if column.dtype.kind in "Oiu" else ()
-        if len(labels) <= _MOST_CHANNELS and any(
-            fnmatchcase(str(x), p) for x in labels for p in patterns
-        ):
+        hits = (fnmatchcase(str(label), pattern) for label in labels for pattern in patterns)
+        if len(labels) <= _MOST_CHANNELS and any(hits):
             return [name]
     return []
 
 
 def _probe(read: Callable[..., pd.DataFrame], **options: Any) -> pd.DataFrame:
     """A reading of which only the names count."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RepSetWarning)
+    with quietly():
         return read(**{"duplicates": "first", "tz": None, "stamps": "start", **options})

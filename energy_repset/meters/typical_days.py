@@ -8,16 +8,9 @@ import pandas as pd
 from energy_repset.core.errors import DataError, listing
 from energy_repset.core.profiling import FREAK_DAY, POWER_UNITS
 from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
+from energy_repset.meters import grids
 from energy_repset.meters.channels import join
-from energy_repset.meters.grids import (
-    DAY,
-    HOUR,
-    Grid,
-    by_grid,
-    lasts_24_hours,
-    wall_clock,
-    with_own_steps,
-)
+from energy_repset.meters.grids import DAY, HOUR, Grid, wall_clock
 from energy_repset.meters.options import ProfileOptions
 from energy_repset.meters.registers import interval_use
 
@@ -78,16 +71,16 @@ class Summariser:
             )
         notes = tuple(readings.attrs.get("notes", ()))
         if _MOVED in notes:
-            readings = with_own_steps(readings)
+            readings = grids.with_own_steps(readings)
         readings, faults = interval_use(readings, self.options.cumulative)
         if owners is not None:
             readings, faults, positions = join(readings, faults, positions, owners)
         seconds = wall_clock(readings.index)
         dates = pd.to_datetime(np.unique(seconds // DAY) * DAY, unit="s")
-        dates = dates[lasts_24_hours(dates, readings.index.tz)]
+        dates = dates[grids.lasts_24_hours(dates, readings.index.tz)]
         day_of = pd.Index(wall_clock(dates) // DAY).get_indexer(seconds // DAY)
         found: list[TypicalDays] = []
-        for grid, meters, values in by_grid(readings):
+        for grid, meters, values in grids.by_grid(readings):
             facts = {
                 "position": positions[meters],
                 "step": grid.step,
@@ -124,9 +117,8 @@ class Summariser:
         first = _first_half(chosen)
         typical = _medians if options.statistic == "median" else _means
         whole, *halves = (typical(cube, days) for days in (chosen, first, chosen & ~first))
-        level = np.nansum(np.abs(whole), axis=(1, 2)) / np.maximum(
-            np.isfinite(whole).sum((1, 2)), 1
-        )
+        known = np.isfinite(whole).sum(axis=(1, 2))
+        level = np.nansum(np.abs(whole), axis=(1, 2)) / np.maximum(known, 1)
         relative = np.stack(halves) / np.where(level > 0, level, np.inf)[:, None, None]
 
         hours, numbers = max(grid.step, 1) / HOUR, wall_clock(dates) // DAY
@@ -178,16 +170,12 @@ def _means(cube: FloatArray, chosen: BoolArray) -> FloatArray:
 
 def _medians(cube: FloatArray, chosen: BoolArray) -> FloatArray:
     """The same with medians."""
-    medians, meters = (
-        np.full((len(cube), cube.shape[2], chosen.shape[1]), np.nan),
-        np.arange(len(cube)),
-    )
+    medians = np.full((len(cube), cube.shape[2], chosen.shape[1]), np.nan)
     for part in np.flatnonzero(chosen.any(axis=(0, 2))):
         days, counts = chosen[:, part].any(axis=0), chosen[:, part].sum(axis=1)
         ordered = np.sort(np.where(chosen[:, part, days, None], cube[:, days], np.nan), axis=1)
-        medians[:, :, part] = (
-            ordered[meters, (counts - 1) // 2] + ordered[meters, counts // 2]
-        ) / 2
+        middle = ordered[np.arange(len(cube)), [(counts - 1) // 2, counts // 2]]
+        medians[:, :, part] = middle.mean(axis=0)
     return medians
 
 

@@ -1,7 +1,7 @@
 """What the fidelity scores share: columns, their ranges, and what is known of the input."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -23,8 +23,7 @@ def remember(context: ProblemContext, key: Hashable, compute: Callable[[], T]) -
     facts = _FACTS.setdefault(context, {})
     if key not in facts:
         facts[key] = compute()
-    fact: T = facts[key]
-    return fact
+    return cast(T, facts[key])
 
 
 def ranges(context: ProblemContext) -> FloatArray:
@@ -110,12 +109,11 @@ class ColumnScore(FidelityScore):
     def breakdown(self, result: RepSetResult) -> pd.DataFrame:
         """By column, the `score` and any figures in the column's own units."""
         context, batch = result.context, Batch.of(result)
-        table = pd.DataFrame({"score": np.where(context.spread, np.nan, 0.0)})
+        figures: dict[str, FloatArray] = {"score": np.zeros(0)}
         if len(columns := self.judged(context)):
             errors = self.errors(batch, columns)[0]
             own = self.own_units(batch, columns, errors * ranges(context)[columns])
             figures = {"score": errors, **own}
-            table = table.reindex(columns=list(figures), fill_value=np.nan)
-            table.loc[context.spread == 0] = 0.0
-            table.loc[columns] = np.column_stack(list(figures.values()))
+        table = pd.DataFrame(figures, columns).reindex(range(len(context.columns)))
+        table.loc[context.spread == 0] = 0.0
         return table.set_axis(context.columns)

@@ -1,9 +1,9 @@
 """Scores on duration curves: of the values, of their ramps, and of net load."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -53,28 +53,19 @@ class RampError(ColumnScore):
 
     def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
         """(B, columns) The error of each result, as a share of each column's range per hour."""
-        if (ramps := _Ramps.of(batch)) is None:
-            return np.zeros((len(batch.weights), len(columns)))
-
-        def gaps(block: IntArray) -> FloatArray:
+        errors = np.zeros((len(batch.weights), len(batch.context.columns)))
+        for block, real, told in _ramps(batch, columns):
             key = ("ramps", _is_stepwise(batch), block.tobytes())
-            real = partial(ramps.real, block)
-            return np.vstack([_gaps(batch, key, real, told)["rmse"] for told in ramps.told(block)])
-
-        blocks = column_blocks(batch.context, columns)
-        return np.hstack([gaps(block) for block in blocks]) / ranges(batch.context)[columns]
+            errors[:, block] = np.vstack([_gaps(batch, key, real, each)["rmse"] for each in told])
+        return errors[:, columns] / ranges(batch.context)[columns]
 
     def own_units(self, batch: Batch, columns: IntArray, gaps: FloatArray) -> dict[str, FloatArray]:
         """The error of the ramps' duration curve, and of the steepest ramp."""
-        if (ramps := _Ramps.of(batch)) is None:
-            return {"rmse": gaps, "steepest": gaps}
-
-        def steepest(slopes: Sample) -> FloatArray:
-            return replace(slopes, values=abs(slopes.values)).peak()
-
-        blocks = column_blocks(batch.context, columns)
-        excess = [steepest(ramps.told(block)[0]) - steepest(ramps.real(block)) for block in blocks]
-        return {"rmse": gaps, "steepest": np.hstack(excess)[0]}
+        excess = np.zeros(len(batch.context.columns))
+        for block, real, (told,) in _ramps(batch, columns):
+            truth, own = (replace(s, values=abs(s.values)).peak()[0] for s in (real(), told))
+            excess[block] = own - truth
+        return {"rmse": gaps, "steepest": excess[columns]}
 
 
 @component
@@ -136,37 +127,26 @@ class _NetLoad:
     quotients: Sequence[tuple[int, int]] = ()
 
     def of(self, sample: Sample) -> Sample:
-        net = sample.summed(self.factors)
-        for heat, cop in self.quotients:
-            net.values[:, 0] += sample.values[:, heat] / sample.values[:, cop]
-        return net
+        net = sample.values @ self.factors
+        net += sum(sample.values[:, heat] / sample.values[:, cop] for heat, cop in self.quotients)
+        return replace(sample, values=net[:, None])
 
 
-@dataclass(frozen=True, eq=False)
-class _Ramps:
-    """Given some columns, their ramps in the input, and in the results of a batch."""
-
-    real: Callable[[IntArray], Sample]
-    told: Callable[[IntArray], list[Sample]]
-
-    @classmethod
-    def of(cls, batch: Batch) -> "_Ramps | None":
-        """None if no two steps follow each other."""
-        context, layout, item = batch.context, batch.layout, batch.context.step_items
-        joined = np.diff(item) == 0
-        if _is_stepwise(batch):
-            joined |= context.axis.follows[item[1:]]
-            samples = [Sample.of_reconstruction(result) for result in batch.results()]
-            timing = joined, context.step_hours
-        else:
-            samples = [Sample.of_batch(batch)]
-            timing = np.diff(layout.part) == 0, layout.fine_hours
-        if not joined.any():
-            return None
-        return cls(
-            lambda block: Sample.of_input(context).pick(block).ramps(joined, context.step_hours),
-            lambda block: [sample.pick(block).ramps(*timing) for sample in samples],
-        )
+def _ramps(
+    batch: Batch, columns: IntArray
+) -> Iterator[tuple[IntArray, Callable[[], Sample], list[Sample]]]:
+    """Blocks of columns, with a maker of the input's ramps, and the results'. None without any."""
+    context, layout, item = batch.context, batch.layout, batch.context.step_items
+    joined = np.diff(item) == 0
+    if _is_stepwise(batch):
+        joined |= context.axis.follows[item[1:]]
+        samples = [Sample.of_reconstruction(result) for result in batch.results()]
+        timing = joined, context.step_hours
+    else:
+        samples, timing = [Sample.of_batch(batch)], (np.diff(layout.part) == 0, layout.fine_hours)
+    for block in column_blocks(context, columns) if joined.any() else ():
+        real = partial(Sample.of_input(context).ramps, block, joined, context.step_hours)
+        yield block, real, [sample.ramps(block, *timing) for sample in samples]
 
 
 def _is_stepwise(batch: Batch) -> bool:
@@ -181,33 +161,29 @@ def _gaps(
     A lone result gets both kinds. The curves of a very large input are not all held at once: it
     gets them afresh, and a search gets block means, which are far finer than its candidates.
     """
-    context = batch.context
+    context, is_lone = batch.context, batch.labels is None
     is_large = context.values.size > _VALUES_REMEMBERED
 
-    def together() -> DurationCurves:
-        series = real()
-        return DurationCurves.of(series.values, series.hours[:, 0])
-
-    def apart() -> list[DurationCurve]:
+    def curves() -> Any:
         series = real()
         values, hours = series.values, series.hours[:, 0]
+        if is_lone:
+            return DurationCurves.of(values, hours)
         if is_large and len(values) > _THINNED_LEVELS:
             blocks = np.ones((_THINNED_LEVELS, values.shape[1]))
             values, hours = block_means(values, hours, blocks), blocks[:, 0]
         return [DurationCurve.of(column, hours) for column in values.T]
 
-    if batch.labels is not None:
-        curves = remember(context, ("apart", key), apart)
-        return {kind: told.distances(curves, getattr(DurationCurve, kind))}
-    whole = together() if is_large else remember(context, ("together", key), together)
-    area, rms = whole.distances(told.values, told.hours[:, 0])[:, None]
+    truth = curves() if is_large and is_lone else remember(context, (key, is_lone), curves)
+    if not is_lone:
+        return {kind: told.distances(truth, getattr(DurationCurve, kind))}
+    area, rms = truth.distances(told.values, told.hours[:, 0])[:, None]
     return {"wasserstein": area, "rmse": rms}
 
 
 def _value_gaps(batch: Batch, columns: IntArray, kind: Distance) -> FloatArray:
     """(B, columns) A distance between the duration curves of the values, in ranges."""
-    real, told = Sample.of_input(batch.context), Sample.of_batch(batch)
-    found = []
+    real, told, found = Sample.of_input(batch.context), Sample.of_batch(batch), []
     for block in column_blocks(batch.context, columns):
         key = "values", block.tobytes()
         if kind not in batch.memo.get(key, ()):

@@ -29,7 +29,7 @@ def _built_in(name: str) -> ScoreComponent:
     return known[name]
 
 
-def _as_components(given: Any) -> dict[str, Any]:
+def _resolved(given: Any) -> dict[str, Any]:
     if not isinstance(given, Mapping):
         if not all(isinstance(name, str) for name in as_tuple(given)):
             raise ValueError("Give built-in names, or a mapping from names of yours to components")
@@ -45,6 +45,9 @@ def _as_components(given: Any) -> dict[str, Any]:
     return components
 
 
+Components = Annotated[dict[str, ScoreComponent], Field(min_length=1), BeforeValidator(_resolved)]
+
+
 @component
 class ObjectiveSet:
     """Scores by name. They judge any result, and `CombinatorialSearch` optimises them.
@@ -58,9 +61,7 @@ class ObjectiveSet:
         optional: Names that are left out where they are undefined. Any other NaN warns.
     """
 
-    components: Annotated[
-        dict[str, ScoreComponent], Field(min_length=1), BeforeValidator(_as_components)
-    ]
+    components: Components
     weights: dict[str, NonNegative] = field(default_factory=dict)
     _: KW_ONLY
     optional: Patterns = ()

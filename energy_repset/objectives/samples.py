@@ -60,21 +60,16 @@ class Sample:
     @property
     def blend(self) -> FloatArray:
         """(B, G) `mix`, scaled so that each set of weights sums to 1."""
-        blend: FloatArray = self.mix / (self.mix @ self.hours.sum(axis=0))[:, None]
-        return blend
+        return np.asarray(self.mix / (self.mix @ self.hours.sum(axis=0))[:, None])
 
     def pick(self, columns: IntArray) -> Self:
         """Some of the columns."""
         return replace(self, values=self.values[:, columns])
 
-    def summed(self, factors: FloatArray) -> Self:
-        """A weighted sum of the columns."""
-        return replace(self, values=self.values @ factors[:, None])
-
-    def ramps(self, joined: BoolArray, lengths: FloatArray) -> Self:
+    def ramps(self, columns: IntArray, joined: BoolArray, lengths: FloatArray) -> Self:
         """The change per hour to the next step, for each step that is `joined` to its next."""
         steps = np.flatnonzero(joined)
-        slopes = np.diff(self.values.T).take(steps, axis=1)
+        slopes = np.diff(self.values[:, columns].T).take(steps, axis=1)
         slopes /= lengths[steps]
         return replace(self, values=slopes.T, hours=self.hours[steps])
 
@@ -85,8 +80,7 @@ class Sample:
     def peak(self) -> FloatArray:
         """(B, V) The greatest value of each column that has any weight."""
         own = [self.values.max(axis=0, where=h[:, None] > 0, initial=-np.inf) for h in self.hours.T]
-        peak: FloatArray = np.where(self.mix[:, :, None] > 0, own, -np.inf).max(axis=1)
-        return peak
+        return np.asarray(np.where(self.mix[:, :, None] > 0, own, -np.inf).max(axis=1))
 
     def mean_by(self, group: IntArray, n_groups: int) -> FloatArray:
         """(B, groups, V) The mean within each group of steps; NaN where it has no weight."""
@@ -95,8 +89,7 @@ class Sample:
         pick = sparse.csr_array((self.hours[rows, basis], cells), (np.prod(shape), len(group)))
         totals = np.tensordot(self.mix, (pick @ self.values).reshape(*shape, -1), axes=1)
         hours = (self.mix @ pick.sum(axis=1).reshape(shape))[:, :, None]
-        means: FloatArray = totals / np.where(hours > 0, hours, np.nan)
-        return means
+        return np.asarray(totals / np.where(hours > 0, hours, np.nan))
 
     def covariance(self, columns: IntArray, units: FloatArray | float = 1.0) -> FloatArray:
         """(B, columns, columns) The covariance matrix of the columns, divided by these units."""

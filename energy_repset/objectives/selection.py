@@ -44,5 +44,4 @@ class Balance(BatchScore):
 
     def score_batch(self, batch: Batch) -> FloatArray:
         """(B,) The score of each result of a batch."""
-        balance: FloatArray = 1 / (batch.members.shape[1] * np.square(batch.weights).sum(axis=1))
-        return balance
+        return np.asarray(1 / (batch.members.shape[1] * np.square(batch.weights).sum(axis=1)))

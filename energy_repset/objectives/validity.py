@@ -4,7 +4,7 @@ Every item counts once. An index is NaN with one cluster, with a cluster for eve
 where its denominator is zero.
 """
 
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, cast
 
 from scipy import sparse
 
@@ -122,11 +122,9 @@ def fuzzy_terms(result: RepSetResult) -> tuple[sparse.csr_array | None, float]:
 
 def _clusters(result: RepSetResult, sample_size: int = SAMPLE_SIZE) -> Clusters:
     """The result's clusters, kept on the result so that the indices share their work."""
-    key = f"clusters {sample_size}"
-    if key not in result.memo:
+    if (key := f"clusters {sample_size}") not in result.memo:
         result.memo[key] = Clusters(result.features.values, result.choice.labels, sample_size)
-    clusters: Clusters = result.memo[key]
-    return clusters
+    return cast(Clusters, result.memo[key])
 
 
 def _paired(result: RepSetResult, sample_size: int | None) -> Clusters:

@@ -25,10 +25,7 @@ def uniform_reference(
     points: FloatArray, counted: BoolArray, rng: np.random.Generator
 ) -> FloatArray:
     """As many points, drawn uniformly over the range that the counted ones have in each column."""
-    low = points.min(axis=0, where=counted[:, None], initial=np.inf)
-    return rng.uniform(
-        low, points.max(axis=0, where=counted[:, None], initial=-np.inf), points.shape
-    )
+    return rng.uniform(points[counted].min(axis=0), points[counted].max(axis=0), points.shape)
 
 
 def lone_outliers(points: FloatArray, k: int, rng: np.random.Generator) -> IntArray:
@@ -44,15 +41,9 @@ def lone_outliers(points: FloatArray, k: int, rng: np.random.Generator) -> IntAr
         found = descend(cloud, starting_centres(cloud, probes, 3, rng), tol=1e-4)
         alone = np.flatnonzero(np.bincount(found.labels, mass)[found.labels] * mass == 1)
         reach = _LONE_RADII**2 * found.inertia / (mass.sum() - probes)
-        lone = alone[_to_others(cloud, alone).min(axis=1) > reach]
-        if not len(lone):
+        squared = cloud.squared_distances(cloud.points[alone])
+        squared[:, mass == 0] = squared[np.arange(len(alone)), alone] = np.inf
+        if not len(lone := alone[squared.min(axis=1) > reach]):
             break
         mass[lone], n_distinct = 0, n_distinct - len(lone)
     return np.flatnonzero(mass == 0)
-
-
-def _to_others(cloud: Cloud, rows: IntArray) -> FloatArray:
-    """Squared distances from the given points to all other points that have mass."""
-    squared = cloud.squared_distances(cloud.points[rows])
-    squared[:, cloud.mass == 0] = squared[np.arange(len(rows)), rows] = np.inf
-    return squared

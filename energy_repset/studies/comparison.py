@@ -47,7 +47,9 @@ def compare(
     """
     objectives = ObjectiveSet.fidelity() if objective_set is None else objective_set
     context, engineers = as_context(data), []
-    if k is not None and not isinstance(workflows, Mapping):
+    if k is not None and isinstance(workflows, Mapping):
+        raise ConfigError("compare: each workflow has its own k. Leave out k=, or give methods.")
+    if k is not None:
         workflows = {name: workflow_for(context, k, name) for name in as_tuple(workflows)}
     workflows = _checked(workflows, objectives)
     for workflow in workflows.values():

@@ -1,9 +1,7 @@
 """Choosing the number of clusters, and the fuzzifier."""
 
 import copy
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
@@ -13,7 +11,7 @@ from pydantic import BeforeValidator, Field
 
 from energy_repset.core.config import Count, Seed, as_tuple, component
 from energy_repset.core.context import ProblemContext, as_context
-from energy_repset.core.errors import ConfigError, RepSetWarning, SolverError, listing, warn
+from energy_repset.core.errors import ConfigError, SolverError, listing, quietly, warn
 from energy_repset.core.features import Features
 from energy_repset.core.keep import kept_items
 from energy_repset.core.protocols import FeatureEngineer, SearchAlgorithm
@@ -25,27 +23,13 @@ from energy_repset.objectives.validity import SAMPLE_SIZE, VALIDITY, fuzzy_terms
 from energy_repset.resolver import varied, workflow_at, workflow_for
 from energy_repset.search.fcm.search import Fuzzifier
 from energy_repset.search.kmeans import KMeansSearch
-from energy_repset.studies.cluster_count import (
-    elbow,
-    first_sufficient_gap,
-    lone_outliers,
-    uniform_reference,
-)
+from energy_repset.studies import cluster_count
 from energy_repset.studies.parallel import run_all
 from energy_repset.studies.stability import RELIABLE, Reruns, StabilityOptions
 from energy_repset.workflow import Workflow
 
-Method = Literal[
-    "stability",
-    "silhouette",
-    "calinski_harabasz",
-    "davies_bouldin",
-    "dunn",
-    "xie_beni",
-    "elbow",
-    "gap",
-    "gap_max",
-]
+Index = Literal["silhouette", "calinski_harabasz", "davies_bouldin", "dunn", "xie_beni"]
+Method = Literal["stability", Index, "elbow", "gap", "gap_max"]
 
 _LARGEST_K = 10
 _GAP_REFERENCES = 10
@@ -164,9 +148,10 @@ def choose_k(
     features = engineer.extract(context)
 
     rng = np.random.default_rng(options.random_state)
-    outliers = lone_outliers(features.values, tried[-1] + 1 if flag_outliers else 1, rng)
+    probes = tried[-1] + 1 if flag_outliers else 1
+    outliers = cluster_count.lone_outliers(features.values, probes, rng)
     trial = _Trial(context, outliers)
-    with _quietly():
+    with quietly():
         reruns = None
         if method == "stability":
             halving = StabilityOptions(_PAIRS, options.random_state)
@@ -193,6 +178,17 @@ def choose_k(
     return KChoice(k, method, picks, curves, m, context.items[outliers], result, sample_size)
 
 
+def group_meters(workflow: Workflow, context: ProblemContext) -> RepSetResult:
+    """Run a workflow. If it leaves a meter alone, set lone outliers aside as `choose_k` does."""
+    result = workflow.run(context)
+    if 1 not in np.bincount(result.choice.labels):
+        return result
+    probes, rng = max(result.choice.k, _LARGEST_K) + 1, np.random.default_rng(0)
+    outliers = cluster_count.lone_outliers(result.features.values, probes, rng)
+    outliers = np.setdiff1d(outliers, result.choice.kept)
+    return _Trial(context, outliers).finish(workflow, result.features) if len(outliers) else result
+
+
 class _Trial:
     """Runs workflows on a context whose outliers, like irregular periods, are never chosen."""
 
@@ -210,13 +206,12 @@ class _Trial:
         self, workflow: Workflow, features: Features, reruns: Reruns | None
     ) -> dict[str, float]:
         """One row of the curves."""
-        with _quietly():
+        with quietly():
             result = self.run(workflow, features)
         rows = self.counted if len(self.outliers) else slice(None)
         clusters = Clusters(features.values[rows], result.choice.labels[rows], SAMPLE_SIZE)
         shares, m = fuzzy_terms(result)
-        row = {name: getattr(clusters, name)() for name in VALIDITY if name != "xie_beni"}
-        row["xie_beni"] = clusters.xie_beni(None if shares is None else shares[rows], m)
+        row = clusters.indices(None if shares is None else shares[rows], m)
         if reruns:
             row["stability"] = reruns.weakest(workflow, result.choice.labels)
         if result.choice.collapsed:
@@ -228,8 +223,9 @@ class _Trial:
         self, workflows: list[Workflow], features: Features, rng: np.random.Generator
     ) -> list[float]:
         """The `wss` of each workflow on one data set that has no clusters."""
-        uniform = replace(features, values=uniform_reference(features.values, self.counted, rng))
-        with _quietly():
+        points = cluster_count.uniform_reference(features.values, self.counted, rng)
+        uniform = replace(features, values=points)
+        with quietly():
             return [self._wss(self.run(workflow, uniform)) for workflow in workflows]
 
     def finish(self, workflow: Workflow, features: Features) -> RepSetResult:
@@ -241,14 +237,6 @@ class _Trial:
     def _wss(self, result: RepSetResult) -> float:
         weights = self.counted / self.counted.sum()
         return wcss(result.features.values, result.choice.labels, weights)
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Hide the warnings of clusterings that may not be chosen."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RepSetWarning)
-        yield
 
 
 def _default_ks(search: object, context: ProblemContext) -> list[int]:
@@ -287,10 +275,10 @@ def _picks(curves: pd.DataFrame) -> dict[str, int]:
         steadiest = first_max(curves["stability"].fillna(0).to_numpy())
         at["stability"] = int(np.flatnonzero(is_stable).max()) if is_stable.any() else steadiest
     if len(curves) > 2:
-        at["elbow"] = elbow(curves.index.to_numpy(), curves["wss"].to_numpy())
+        at["elbow"] = cluster_count.elbow(curves.index.to_numpy(), curves["wss"].to_numpy())
     if "gap" in curves and len(curves):
         gaps = curves["gap"].to_numpy()
-        at["gap"] = first_sufficient_gap(gaps, curves["gap_error"].to_numpy())
+        at["gap"] = cluster_count.first_sufficient_gap(gaps, curves["gap_error"].to_numpy())
         at["gap_max"] = first_max(gaps)
     return {name: int(curves.index[position]) for name, position in at.items()}
 

@@ -10,7 +10,6 @@ from pydantic import BeforeValidator, Field
 from energy_repset.core.config import Count, Seed, Share, as_tuple, component
 from energy_repset.core.errors import ConfigError, warn
 from energy_repset.core.result import RepSetResult
-from energy_repset.kernels.arrays import FloatArray, IntArray
 from energy_repset.kernels.validity import Clusters, stratified_sample
 from energy_repset.objectives.validity import VALIDITY
 from energy_repset.studies import perturbation_moves as perturbations
@@ -92,7 +91,7 @@ def sensitivity(
         )
     base = Baseline(points[rows], labels[rows])
 
-    before = _indices(base.points, base.labels)
+    before = Clusters(base.points, base.labels, len(rows)).indices()
     names: list[str] = list(dict.fromkeys(options.experiments))
     jobs = [
         (base, name, options.levels, [options.random_state, repeat])
@@ -118,14 +117,9 @@ def _run(base: Baseline, name: str, levels: Iterable[float], seed: list[int]) ->
     trials = []
     for level in [1.0] if name == "outliers" else sorted(set(levels)):
         points, labels, affected = _EXPERIMENTS[name](base, level, np.random.default_rng(seed))
-        values = _indices(points, labels)
+        values = Clusters(points, labels, len(points)).indices()
         trials += [(name, level, index, value, affected) for index, value in values.items()]
     return trials
-
-
-def _indices(points: FloatArray, labels: IntArray) -> dict[str, float]:
-    clusters = Clusters(points, labels, len(points))
-    return {name: getattr(clusters, name)() for name in VALIDITY}
 
 
 def _summarise(trials: list[_Trial], before: dict[str, float]) -> pd.DataFrame:

@@ -50,11 +50,9 @@ class Baseline:
         for cluster in range(self.labels.max() + 1):
             members = np.flatnonzero(self.labels == cluster)
             pair = farthest_pair(points, members)
-            (a, b), mean = points[pair], points[members].mean(axis=0)
-            radius = float(np.linalg.norm(a - b)) / 2
-            self.shapes.append(
-                Shape(members, np.setdiff1d(members, pair), mean, (a + b) / 2, radius)
-            )
+            (a, b), movable = points[pair], np.setdiff1d(members, pair)
+            mean, radius = points[members].mean(axis=0), float(np.linalg.norm(a - b)) / 2
+            self.shapes.append(Shape(members, movable, mean, (a + b) / 2, radius))
 
     def without(self, rows: IntArray) -> Perturbed:
         """All but the given points."""
@@ -144,8 +142,7 @@ def _gather(
         offsets *= (lengths / np.sqrt(squared_norms(offsets)))[:, None]
         leaning = (points[order] @ (targets[-1] - targets[0])).argsort(kind="stable").argsort()
         rows = order[: round(level * len(order))]
-        points[rows] = (targets[leaning * len(targets) // max(len(order), 1)] + offsets)[
-            : len(rows)
-        ]
+        places = targets[leaning * len(targets) // max(len(order), 1)] + offsets
+        points[rows] = places[: len(rows)]
         moved += len(rows)
     return points, base.labels, moved

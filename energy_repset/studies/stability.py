@@ -1,18 +1,15 @@
 """Whether the same groups of meters come back from other days, and from other meters."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from energy_repset.core.choice import largest_share
-from energy_repset.core.config import Seed, component
+from energy_repset.core.config import Count, Seed, component
 from energy_repset.core.context import ProblemContext
-from energy_repset.core.errors import ConfigError, RepSetWarning
+from energy_repset.core.errors import ConfigError, quietly
 from energy_repset.core.features import Features
 from energy_repset.core.profiling import sizes
 from energy_repset.core.result import RepSetResult
@@ -57,7 +54,7 @@ class Stability:
 class StabilityOptions:
     """The arguments of `stability`, checked."""
 
-    n_repeats: Annotated[int, Field(ge=1)]
+    n_repeats: Count
     random_state: Seed
 
 
@@ -157,10 +154,8 @@ class Reruns:
         draws = (rng.choice(everyone, size, replace=False) for _ in range(2 * options.n_repeats))
         samples = [(features, counted, np.sort(drawn)) for drawn in draws]
         days = []
-        if context.fleet and context.fleet.usage:
-            halves = [
-                _half(context, workflow, features, half) for half in context.fleet.usage.halves
-            ]
+        if usage := context.fleet and context.fleet.usage:
+            halves = [_half(context, workflow, features, half) for half in usage.halves]
             known = counted & halves[0][1] & halves[1][1]
             drawn = np.sort(rng.permutation(np.flatnonzero(known))[:MOST_CLUSTERED])
             days = [(own, known, drawn) for own, _ in halves if 2 * known.sum() > counted.sum()]
@@ -185,12 +180,11 @@ def _half(
     context: ProblemContext, workflow: Workflow, features: Features, half: FloatArray
 ) -> tuple[Features, BoolArray]:
     """The features of profiles from half of the days, and which meters have such a profile."""
-    assert context.profiling is not None
-    normalize, values, known = context.profiling.normalize, [], []
+    values, known = [], []
     for rows in row_chunks(len(context), half[0].size):
         whole = context.profiles[rows]
         profiles = half[rows] * np.abs(whole).mean(axis=(1, 2), keepdims=True)
-        size = sizes(profiles, normalize)
+        size = sizes(profiles, context.normalize)
         known.append(np.isfinite(profiles).all(axis=(1, 2)) & (size > 0))
         profiles /= np.where(known[-1], size, 1)[:, None, None]
         own = _context_of(np.where(known[-1][:, None, None], profiles, whole), context)
@@ -219,8 +213,7 @@ def _rerun(
     if len(drawn) < 2 * k:
         return np.full(len(labels), -1, dtype=np.int32)
     search = replace(search, keep=()) if getattr(search, "keep", ()) else search  # type: ignore[type-var]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RepSetWarning)
+    with quietly():
         found = Workflow(workflow.feature_engineer, search).run(
             _context_of(context.profiles[drawn], context),
             replace(features, values=features.values[drawn]),

@@ -125,3 +125,12 @@ def test_new_meters_may_come_as_a_frame_of_profiles():
     meters = rep.ProblemContext.from_profiles(np.eye(3))
     result = rep.select(meters, 3)
     assert result.assign(meters.to_frame()).equals(result.labels)
+
+
+def test_with_partial_weeks_totals_hold_and_each_step_keeps_its_slot(make_series):
+    df = make_series("2023-01-04", "2023-03-15")
+    result = rep.select(df, 3, "week", checks=0)
+    hours = result.step_hours.mul(result.occurrences, level="representative")
+    np.testing.assert_allclose(hours @ result.representatives, df.sum(), rtol=1e-9)
+    first = result.assignment.iloc[0].to_numpy() @ result.values.reshape(3, -1)
+    np.testing.assert_allclose(result.reconstruct()[:120], first.reshape(168, -1)[48:])

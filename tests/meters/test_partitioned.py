@@ -85,6 +85,7 @@ def test_parcels_give_what_the_reader_gives(kind, wide, melt):
     elif kind == "spaces":
         long["meter"] = long["meter"].mask(long.index % 2 == 0, long["meter"] + " ")
     parts = dd.from_pandas(long.reset_index(drop=True), npartitions=3)
+    parts = dd.concat([parts, dd.from_pandas(long[:0], npartitions=1)])
     got, expected = (rep.meter_profiles(table, **options) for table in (parts, long))
     pd.testing.assert_frame_equal(got.to_frame(), expected.to_frame())
     assert got.dropped.to_dict() == expected.dropped.to_dict()

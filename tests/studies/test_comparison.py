@@ -66,3 +66,9 @@ def test_a_dask_cluster_gives_the_same_table(make_series):
 def test_workflows_must_come_by_name(days, workflows):
     with pytest.raises(rep.ConfigError, match="by name"):
         rep.compare(days, workflows)
+
+
+def test_a_k_beside_whole_workflows_is_refused(make_series):
+    ward = rep.Workflow(rep.DirectProfileFeatureEngineer(), rep.WardSearch(3))
+    with pytest.raises(rep.ConfigError, match="its own k"):
+        rep.compare(make_series(), {"ward": ward}, k=5)

@@ -4,6 +4,7 @@ import pytest
 from sklearn.cluster import Birch
 
 import energy_repset as rep
+from energy_repset.studies.k_choice import group_meters
 
 
 def planted(k=3, outliers=()):
@@ -96,3 +97,13 @@ def test_a_search_may_be_named_as_in_select():
     assert by_name.result == by_class.result
     with pytest.raises(rep.RepSetError, match="Did you mean 'ward'"):
         rep.choose_k(planted(), "wards")
+
+
+def test_a_lone_outlier_does_not_take_one_of_the_groups_of_meters():
+    meters = rep.ProblemContext.from_profiles(planted(outliers=[30]))
+    workflow = rep.workflow_for(meters, 3)
+    assert workflow.run(meters).labels.value_counts().min() == 1
+    result = group_meters(workflow, meters)
+    assert sorted(result.labels.value_counts()) == [25, 25, 26]
+    assert "m0" in result.notes[-1]
+    assert "m0" in group_meters(rep.workflow_for(meters, 4, keep="m0"), meters).selection

@@ -29,5 +29,4 @@ def close_up(clock: IntArray, midnights: IntArray) -> IntArray:
     if not len(midnights):
         return clock
     earlier = np.maximum(np.searchsorted(midnights, clock) - 1, 0)
-    closed: IntArray = clock - earlier * DAY - np.clip(clock - midnights[earlier], 0, DAY)
-    return closed
+    return np.asarray(clock - earlier * DAY - np.clip(clock - midnights[earlier], 0, DAY))

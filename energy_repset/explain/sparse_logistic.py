@@ -3,6 +3,7 @@
 Throughout, `side` is the class of each point, and `shares` are weights that sum to 1.
 """
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -102,8 +103,6 @@ def select_by_penalty(
 
     They minimise `sum(shares * squared hinge loss) + penalty * sum(|coefficients|)`.
     """
-    import warnings
-
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
 

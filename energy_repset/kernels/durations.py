@@ -110,8 +110,7 @@ class DurationCurve:
         widths, inner = np.diff(levels), shares[:, :-1]
         if np.array_equal(levels, self.levels):  # both are flat between levels
             gaps = inner - self.shares[1:-1]
-            flat: FloatArray = np.abs(gaps, out=gaps) @ widths
-            return flat
+            return np.asarray(np.abs(gaps, out=gaps) @ widths)
         at = self.shares[np.searchsorted(self.levels, levels, side="right")]
         under = levels * at - self._integrate(at)  # the integral of F up to each level
         # Between two levels the others are flat, and F passes them at most once.

@@ -23,19 +23,16 @@ def built_in_scores() -> dict[str, ScoreComponent]:
     return {**FIDELITY, **VALIDITY, "regret": Regret()}
 
 
-def _built_in(name: str) -> ScoreComponent:
-    if name not in (known := built_in_scores()):
-        raise ValueError(f"There is no score {name!r}. {suggest(name, known)}")
-    return known[name]
-
-
 def _resolved(given: Any) -> dict[str, Any]:
     if not isinstance(given, Mapping):
         if not all(isinstance(name, str) for name in as_tuple(given)):
             raise ValueError("Give built-in names, or a mapping from names of yours to components")
         given = {name: name for name in as_tuple(given)}
-    components = {n: _built_in(c) if isinstance(c, str) else c for n, c in given.items()}
+    known = built_in_scores() if any(isinstance(each, str) for each in given.values()) else {}
+    components = {n: known.get(c, c) if isinstance(c, str) else c for n, c in given.items()}
     for name, score in components.items():
+        if isinstance(score, str):
+            raise ValueError(f"There is no score {score!r}. {suggest(score, known)}")
         fits = isinstance(score, ScoreComponent) and score.direction in ("min", "max")
         if isinstance(score, type) or not fits:
             raise ValueError(

@@ -14,10 +14,8 @@ def warping_costs(profiles: FloatArray, others: FloatArray, band: int) -> FloatA
         others: k x slots x variables.
         band: The most slots by which matched steps may lie apart.
     """
-    n, slots, _ = profiles.shape
-    band = min(band, slots - 1)
-    by_slot = np.ascontiguousarray(others.swapaxes(0, 1))
-    chunks = list(row_chunks(n, max(2 * band, 64) * len(others)))
+    band, by_slot = min(band, profiles.shape[1] - 1), np.ascontiguousarray(others.swapaxes(0, 1))
+    chunks = list(row_chunks(len(profiles), max(2 * band, 64) * len(others)))
     return np.vstack([_warp(profiles[rows], by_slot, band) for rows in progress(chunks, "Warping")])
 
 

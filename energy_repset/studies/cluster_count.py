@@ -7,6 +7,8 @@ from energy_repset.kernels.centres import Cloud
 from energy_repset.kernels.distances import first_copies
 from energy_repset.kernels.kmeans import descend, starting_centres
 
+LARGEST_K = 10
+"""The most groups that are looked for by default."""
 _LONE_RADII = 3
 _POINTS_PER_PROBE = 5
 
@@ -47,3 +49,8 @@ def lone_outliers(points: FloatArray, k: int, rng: np.random.Generator) -> IntAr
             break
         mass[lone], n_distinct = 0, n_distinct - len(lone)
     return np.flatnonzero(mass == 0)
+
+
+def usual_outliers(points: FloatArray, k: int) -> IntArray:
+    """The lone outliers as `choose_k` finds them by default, if it goes at least up to k."""
+    return lone_outliers(points, max(k, LARGEST_K) + 1, np.random.default_rng(0))

@@ -31,7 +31,6 @@ from energy_repset.workflow import Workflow
 Index = Literal["silhouette", "calinski_harabasz", "davies_bouldin", "dunn", "xie_beni"]
 Method = Literal["stability", Index, "elbow", "gap", "gap_max"]
 
-_LARGEST_K = 10
 _GAP_REFERENCES = 10
 _PAIRS = 3  # of samples of the meters, to judge stability
 
@@ -183,8 +182,7 @@ def group_meters(workflow: Workflow, context: ProblemContext) -> RepSetResult:
     result = workflow.run(context)
     if 1 not in np.bincount(result.choice.labels):
         return result
-    probes, rng = max(result.choice.k, _LARGEST_K) + 1, np.random.default_rng(0)
-    outliers = cluster_count.lone_outliers(result.features.values, probes, rng)
+    outliers = cluster_count.usual_outliers(result.features.values, result.choice.k)
     outliers = np.setdiff1d(outliers, result.choice.kept)
     return _Trial(context, outliers).finish(workflow, result.features) if len(outliers) else result
 
@@ -213,7 +211,7 @@ class _Trial:
         shares, m = fuzzy_terms(result)
         row = clusters.indices(None if shares is None else shares[rows], m)
         if reruns:
-            row["stability"] = reruns.weakest(workflow, result.choice.labels)
+            row["stability"] = reruns.weakest(workflow, result.choice.labels, self.counted)
         if result.choice.collapsed:
             row = dict.fromkeys(row, np.nan)
         fuzzifier = {"m": m} if result.choice.fuzzifier else {}
@@ -242,7 +240,7 @@ class _Trial:
 def _default_ks(search: object, context: ProblemContext) -> list[int]:
     keep = () if callable(search) else getattr(search, "keep", ())
     least = max(1, len(kept_items(keep, context)))
-    most = min(least + _LARGEST_K - 1, (len(context) + 1) // 2)
+    most = min(least + cluster_count.LARGEST_K - 1, (len(context) + 1) // 2)
     return list(range(least, max(least, most) + 1))
 
 

@@ -13,8 +13,9 @@ from energy_repset.core.errors import ConfigError, quietly
 from energy_repset.core.features import Features
 from energy_repset.core.profiling import sizes
 from energy_repset.core.result import RepSetResult
-from energy_repset.explain.descriptions import describe
 from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray, row_chunks
+from energy_repset.meters.groups import group_names
+from energy_repset.studies.cluster_count import usual_outliers
 from energy_repset.studies.parallel import run_all
 from energy_repset.workflow import Workflow
 
@@ -65,7 +66,8 @@ def stability(
 
     The halves of the days are alternate weeks, or alternate days for a meter with fewer than 14.
     Each rerun uses the result's features and search on at most 10,000 meters, assigns all meters
-    to its groups, and matches those one to one with the result's.
+    to its groups, and matches those one to one with the result's. As in `choose_k`, lone
+    outliers are only assigned, unless they are groups of their own in the result.
 
     Args:
         result: Of meters.
@@ -78,10 +80,11 @@ def stability(
         raise ConfigError("stability needs groups of meters that a workflow has made.")
     if len(context) < 4 * result.choice.k:
         raise ConfigError("stability needs at least four meters for each group. Lower k.")
-    reruns = Reruns.of(context, result.workflow, result.features, options)
-    by_days, by_samples = reruns.compare(result.workflow, result.choice.labels, n_jobs)
-    names = pd.Index(describe(result), name="group")
-    labels, k = result.choice.labels, len(names)
+    names, labels, k = group_names(result), result.choice.labels, result.choice.k
+    counted, lone = np.ones(len(context), dtype=bool), usual_outliers(result.features.values, k)
+    counted[lone] = np.bincount(labels)[labels[lone]] == 1
+    reruns = Reruns.of(context, result.workflow, result.features, options, counted)
+    by_days, by_samples = reruns.compare(result.workflow, labels, n_jobs)
     groups = {"meters": np.bincount(labels, minlength=k), "days": by_days.overlap(k)}
     meters = {"group": names[labels], "days": by_days.stayed(labels)}
     return Stability(
@@ -143,22 +146,21 @@ class Reruns:
         workflow: Workflow,
         features: Features,
         options: StabilityOptions,
-        counted: BoolArray | None = None,
+        counted: BoolArray,
     ) -> "Reruns":
-        """Prepare them. Meters that are not `counted` take no part."""
+        """Prepare them. Meters that are not `counted` are never drawn, only assigned."""
         rng = np.random.default_rng(options.random_state)
-        counted = np.ones(len(context), dtype=bool) if counted is None else counted
         # Two halves that are drawn apart differ as much as two bootstrap samples of the whole.
         everyone = np.flatnonzero(counted)
         size = min((len(everyone) + 1) // 2, MOST_CLUSTERED)
         draws = (rng.choice(everyone, size, replace=False) for _ in range(2 * options.n_repeats))
-        samples = [(features, counted, np.sort(drawn)) for drawn in draws]
+        samples = [(features, np.ones_like(counted), np.sort(drawn)) for drawn in draws]
         days = []
         if usage := context.fleet and context.fleet.usage:
             halves = [_half(context, workflow, features, half) for half in usage.halves]
-            known = counted & halves[0][1] & halves[1][1]
-            drawn = np.sort(rng.permutation(np.flatnonzero(known))[:MOST_CLUSTERED])
-            days = [(own, known, drawn) for own, _ in halves if 2 * known.sum() > counted.sum()]
+            known = halves[0][1] & halves[1][1]
+            drawn = np.sort(rng.permutation(np.flatnonzero(known & counted))[:MOST_CLUSTERED])
+            days = [(own, known, drawn) for own, _ in halves if 2 * known.sum() > len(known)]
         return cls(context, days, samples)
 
     def compare(
@@ -169,11 +171,12 @@ class Reruns:
         found = np.array(run_all(_rerun, jobs, n_jobs, "Stability")).reshape(-1, 2, len(labels))
         return Pairs(found[: len(self.days) // 2]), Pairs(found[len(self.days) // 2 :])
 
-    def weakest(self, workflow: Workflow, labels: IntArray) -> float:
-        """The least overlap of any group, over days or over samples."""
+    def weakest(self, workflow: Workflow, labels: IntArray, counted: BoolArray) -> float:
+        """The least overlap of any group's `counted` meters, over days or over samples."""
         if (k := int(labels.max()) + 1) == 1:
             return 1.0
-        return float(np.nanmin([pairs.overlap(k) for pairs in self.compare(workflow, labels)]))
+        both = (Pairs(pairs.labels[:, :, counted]) for pairs in self.compare(workflow, labels))
+        return float(np.nanmin([pairs.overlap(k) for pairs in both]))
 
 
 def _half(

@@ -106,4 +106,5 @@ def test_a_lone_outlier_does_not_take_one_of_the_groups_of_meters():
     result = group_meters(workflow, meters)
     assert sorted(result.labels.value_counts()) == [25, 25, 26]
     assert "m0" in result.notes[-1]
+    assert rep.stability(result, n_repeats=2).groups["samples"].min() > 0.9
     assert "m0" in group_meters(rep.workflow_for(meters, 4, keep="m0"), meters).selection

@@ -19,13 +19,13 @@ def squared_distances(points: FloatArray, others: FloatArray) -> FloatArray:
     origin = others.mean(axis=0)
     others = others - origin
     other_norms = squared_norms(others)
+    others *= -2
     result = np.empty((len(points), len(others)), dtype=others.dtype)
-    for rows in row_chunks(len(points), points.shape[1]):
+    # Few others make little work of a chunk, so it pays to keep that small enough for the cache.
+    for rows in row_chunks(len(points), points.shape[1] * (16 if len(others) <= 32 else 1)):
         moved, block = points[rows] - origin, result[rows]
-        norms = squared_norms(moved)
-        moved *= -2
         np.matmul(moved, others.T, out=block)
-        block += norms[:, None]
+        block += squared_norms(moved)[:, None]
         block += other_norms
     return np.maximum(result, 0, out=result)
 

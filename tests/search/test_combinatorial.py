@@ -137,3 +137,18 @@ def test_8_of_365_is_refused_at_once(days):
 def test_bad_options_name_the_remedy(months, options, message):
     with pytest.raises(rep.ConfigError, match=message):
         run(months, 3, **options)
+
+
+def test_on_wide_data_a_walk_improves_within_the_quotas():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(400, 3)) @ rng.normal(size=(3, 32))
+    context = rep.ProblemContext(pd.DataFrame(values, pd.date_range("2023", periods=400)), "day")
+    options = {"group_by": "season", "keep": "2023-01-02", "max_candidates": 2000}
+    with pytest.warns(rep.RepSetWarning, match="Raise max_candidates"):
+        result = run(context, 7, rep.ObjectiveSet("mean"), **options)
+    table = table_of(result)
+    rows = np.array(table["selection"].tolist())
+    assert all(1 in row and len(set(row)) == 7 for row in rows)
+    assert all(len(set(context.items[row].month % 12 // 3)) == 4 for row in rows)
+    assert len(table) < 2000 / 5
+    assert result.scores["total"] < 0.3 * table["total"].median()

@@ -4,9 +4,23 @@ import itertools
 
 import numpy as np
 
-from energy_repset.kernels.arrays import TIE, first_min
+from energy_repset.kernels.arrays import TIE, FloatArray, IntArray, first_min
+from energy_repset.kernels.distances import squared_distances
+from energy_repset.kernels.progress import progress
 from energy_repset.search.combinatorial.ledger import NEWCOMERS, Ledger
 from energy_repset.search.combinatorial.subsets import Subsets
+
+_THRIFT = 6  # where a walk pays, it equals a descent that scores so many times more subsets
+_MANY_COLUMNS, _MANY_MEMBERS = 32, 6  # with fewer, a descent does better and is quick enough
+_DRAWN = 8 * NEWCOMERS  # items, of which those nearest to a member are tried
+_PLACES = 2  # the nearest members, in whose place each is tried
+_SETBACK = 0.72  # over k: the share by which a walk's first steps may raise the total
+
+
+def walk_pays(subsets: Subsets, ledger: Ledger, budget: int) -> bool:
+    """Whether the data is wide, and one subset has more swaps than the budget."""
+    is_wide = len(ledger.context.columns) >= _MANY_COLUMNS and subsets.size >= _MANY_MEMBERS
+    return is_wide and subsets.size * (len(subsets.free) - subsets.size) > budget
 
 
 def descend(subsets: Subsets, ledger: Ledger, rng: np.random.Generator, budget: int) -> bool:
@@ -25,6 +39,30 @@ def descend(subsets: Subsets, ledger: Ledger, rng: np.random.Generator, budget: 
             best = first_min(totals)
             current, least, idle = swaps[best], totals[best], 0
     return idle == len(rounds)
+
+
+def walk(subsets: Subsets, ledger: Ledger, rng: np.random.Generator, budget: int) -> None:
+    """From a random subset, swap members for similar items, and accept ever smaller setbacks.
+
+    Most swaps that gain are between similar items, and the setbacks keep the walk from settling.
+    """
+    points, current = ledger.features.values, subsets.draw(rng)
+    total = ledger.total(ledger.score(current[None]))[0]
+    rounds = budget // (_THRIFT * NEWCOMERS * _PLACES) + 1
+    for setback in progress(np.linspace(_SETBACK / subsets.size, TIE, rounds), "Local search"):
+        drawn = rng.permutation(subsets.free)[:_DRAWN]
+        distances = squared_distances(points[drawn], points[current]).astype(np.float32)  # to tie
+        distances[~subsets.swappable(current, drawn)] = np.inf
+        ranks = np.where(np.isinf(distances), _DRAWN, _ranks(distances, axis=0))
+        tried = np.argsort(ranks.min(axis=1), kind="stable")[:NEWCOMERS]
+        swaps = subsets.swaps(current, drawn[tried], _ranks(distances[tried], axis=1) < _PLACES)
+        totals = ledger.total(ledger.score(swaps))
+        if len(swaps) and totals.min() < total + setback * abs(total):
+            current, total = swaps[first_min(totals)], totals.min()
+
+
+def _ranks(values: FloatArray, axis: int) -> IntArray:
+    return values.argsort(axis, kind="stable").argsort(axis)
 
 
 def explore(subsets: Subsets, ledger: Ledger, budget: int, widen_front: bool) -> None:

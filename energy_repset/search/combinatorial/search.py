@@ -23,7 +23,7 @@ from energy_repset.core.subset_search import Pool, SubsetSearch
 from energy_repset.kernels.arrays import BoolArray, FloatArray, first_min
 from energy_repset.kernels.progress import progress
 from energy_repset.search.combinatorial.ledger import Ledger
-from energy_repset.search.combinatorial.local_search import descend, explore
+from energy_repset.search.combinatorial.local_search import descend, explore, walk, walk_pays
 from energy_repset.search.combinatorial.quotas import CalendarKey, group_items, least_by_group
 from energy_repset.search.combinatorial.subsets import Subsets
 
@@ -61,7 +61,9 @@ class CombinatorialSearch(SubsetSearch):
         groups: A group label of your own for each item; `item_groups` in `select`.
         quota: The fewest to take from every group, or a mapping from some groups to theirs.
         n_init: The starts of the local search.
-        max_candidates: About how many subsets it scores; its time grows in proportion.
+        max_candidates: About how many subsets it scores; its time grows in proportion. On 32 columns or
+            more, if one subset has more swaps than that, it scores a sixth as many, each between
+            similar items.
         random_state: Its seed.
     """
 
@@ -175,13 +177,17 @@ class CombinatorialSearch(SubsetSearch):
     def _search_locally(self, subsets: Subsets, ledger: Ledger) -> bool:
         """Descend from random starts, then explore. Whether any descent ended by itself."""
         rng = np.random.default_rng(self.random_state)
-        budget = self.max_candidates // (2 if self.policy == "pareto" else 1)
-        starts = progress(range(self.n_init), "Local search")
+        is_pareto = self.policy == "pareto"
+        budget = self.max_candidates // (2 if is_pareto else 1)
+        if walks := walk_pays(subsets, ledger, self.max_candidates):
+            walk(subsets, ledger, rng, self.max_candidates)
+        starts = progress(range(0 if walks else self.n_init), "Local search")
         converged = sum(descend(subsets, ledger, rng, budget) for _ in starts) > 0
         if not converged:
             warn(
                 f"CombinatorialSearch was still improving after {len(ledger):,} subsets. "
                 "Raise max_candidates, or use a constructive search such as DurationCurveSearch."
             )
-        explore(subsets, ledger, self.max_candidates, widen_front=self.policy == "pareto")
+        if is_pareto or not walks:
+            explore(subsets, ledger, self.max_candidates, widen_front=is_pareto)
         return converged

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from energy_repset.kernels.arrays import IntArray
+from energy_repset.kernels.arrays import BoolArray, IntArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +64,18 @@ class Subsets:
         rest = rng.permutation(np.setdiff1d(self.free, owed))[: self.size - len(owed)]
         return np.sort(np.concatenate([self.kept, owed, rest]))
 
-    def swaps(self, subset: IntArray, incoming: IntArray) -> IntArray:
-        """The subsets that have one of `incoming` in place of one item of `subset`."""
-        incoming = incoming[~np.isin(incoming, subset)]
+    def swappable(self, subset: IntArray, incoming: IntArray) -> BoolArray:
+        """Incoming x subset: whether the one may take the place of the other."""
         own = self.group[subset]
         spare = (self._tally(subset) > self.least)[own]
         allowed = (spare | (self.group[incoming, None] == own)) & ~np.isin(subset, self.kept)
-        arrivals, places = np.nonzero(allowed)
+        return allowed & ~np.isin(incoming, subset)[:, None]
+
+    def swaps(
+        self, subset: IntArray, incoming: IntArray, among: BoolArray | bool = True
+    ) -> IntArray:
+        """The subsets that have one of `incoming` in place of one item of `subset`."""
+        arrivals, places = np.nonzero(self.swappable(subset, incoming) & among)
         swapped = np.tile(subset, (len(places), 1))
         swapped[np.arange(len(places)), places] = incoming[arrivals]
         return np.sort(swapped, axis=1)

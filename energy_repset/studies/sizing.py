@@ -2,11 +2,13 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Annotated, Any
 
 import pandas as pd
+from pydantic import Field
 
 from energy_repset.core.config import Count, NonNegative, component
 from energy_repset.core.context import ProblemContext, as_context
@@ -16,6 +18,7 @@ from energy_repset.kernels.arrays import TIE
 from energy_repset.kernels.progress import progress
 from energy_repset.objectives.moments import MeanError
 from energy_repset.objectives.objective_set import ObjectiveSet
+from energy_repset.planning.search import PlanningSearch
 from energy_repset.resolver import workflow_at
 from energy_repset.workflow import Workflow
 
@@ -39,7 +42,9 @@ def smallest_k(
 ) -> RepSetResult:
     """The result with the fewest representatives that meets an error.
 
-    An error need not fall as k grows, so every k is tried in turn, from 1.
+    An error need not fall as k grows, so every k is tried in turn, from 1. The planning
+    search is too slow for that: k is doubled and then bisected, to one that meets the error
+    where k - 1 does not. With `ks`, all of those are tried in turn.
 
     Args:
         data: A context, or a frame to be cut into days.
@@ -55,14 +60,22 @@ def smallest_k(
     Returns:
         The result, with all that was tried in `diagnostics["sizing_table"]`.
     """
-    goal = Sizing(score, max_error, max_k=max_k)
+    goal = Sizing(score, max_error, max_k=max_k, ks=(1,) if ks is None else tuple(ks))
     study = _Study(as_context(data), workflow, options, goal)
     most = min(goal.max_k, len(study.context))
-    sizes = sorted({min(k, most) for k in ks or range(1, most + 1)})
-    for trial in study.trials((k, None) for k in sizes):
-        if trial.meets_limits:
-            return study.conclude(trial)
-    raise study.failure("Raise max_k or max_error, or try another workflow.")
+    sizes = sorted({min(k, most) for k in (range(1, most + 1) if ks is None else goal.ks)})
+    leaps = ks is None and isinstance(study.workflow(most).search_algorithm, PlanningSearch)
+    best, missed, met = None, -1, len(sizes)  # places in `sizes`
+    for _ in progress(sizes, "Sizing"):
+        stride = max(missed + 1, 1) if leaps else 1
+        place = (missed + met) // 2 if best else min(missed + stride, met - 1)
+        if trial := study.run(sizes[place]):
+            best, met = trial, place
+        else:
+            missed = place
+        if met == missed + 1:
+            break
+    return study.conclude(best, "Raise max_k or max_error, or try another workflow.")
 
 
 def within_budget(
@@ -93,17 +106,13 @@ def within_budget(
     study, best = _Study(as_context(data), workflow, options, goal), None
     most = min(goal.steps, len(study.context))
     ks = [k for k in range(most, 0, -1) if k == most or goal.steps // k > goal.steps // (k + 1)]
-    for trial in study.trials((k, goal.steps // k) for k in ks):
-        if trial.meets_limits and (
-            best is None or trial.total < best.total - TIE * abs(best.total)
-        ):
+    for k in progress(ks, "Sizing"):
+        trial = study.run(k, goal.steps // k)
+        if trial and (best is None or trial.total < best.total - TIE * abs(best.total)):
             best = trial
-        layout = trial.result.layout
-        if len(layout.owner) == len(layout.rows) and best is not None:
-            break  # nothing was merged, so a smaller k buys no detail
-    if best is None:
-        raise study.failure("Raise steps or max_error, or try another workflow.")
-    return study.conclude(best)
+        if best and not study.has_merged:
+            break  # a smaller k buys no detail
+    return study.conclude(best, "Raise steps or max_error, or try another workflow.")
 
 
 @component
@@ -113,6 +122,7 @@ class Sizing:
     score: str | ObjectiveSet
     max_error: NonNegative | Mapping[str, NonNegative]
     max_k: Count = MAX_K
+    ks: Annotated[tuple[Count, ...], Field(min_length=1)] = (1,)
     steps: Count = 1
 
     @property
@@ -144,7 +154,6 @@ class _Trial:
     result: RepSetResult
     scores: dict[str, float]
     total: float
-    meets_limits: bool
     caught: list[warnings.WarningMessage]
 
 
@@ -154,59 +163,51 @@ class _Study:
     def __init__(
         self, context: ProblemContext, recipe: Recipe, options: dict[str, Any], goal: Sizing
     ) -> None:
-        self.context, self.recipe, self.options = context, recipe, options
-        self.objectives, self.limits = goal.objectives(), goal.limits
+        self.context, self.objectives, self.limits = context, goal.objectives(), goal.limits
+        self.workflow = partial(workflow_at, context, recipe, **options)
         self.rows: list[dict[str, Any]] = []
+        self.has_merged = True  # any steps, in the last run
+        self._engineer: Any = None
+        self._refusal: Any = None
 
-    def trials(self, sizes: Iterable[tuple[int, int | None]]) -> Iterator[_Trial]:
-        """Run each (k, segments). A k that the workflow refuses is skipped, unless all are."""
-        engineer, features, refusal = None, None, None
-        for k, segments in progress(list(sizes), "Sizing"):
-            workflow = workflow_at(self.context, self.recipe, k, **self.options)
-            if workflow.feature_engineer != engineer:
-                engineer = workflow.feature_engineer
-                features = engineer.extract(self.context)
-            if segments is not None:
-                workflow = replace(workflow, segments=segments)
-            with warnings.catch_warnings(record=True, action="always") as caught:
-                try:
-                    result = workflow.run(self.context, features)
-                except ConfigError as error:
-                    refusal = error
-                    continue
-                scores = self.objectives.evaluate(result)
-            judged = {**scores, "total": self.objectives.weigh(scores)}
-            limits = {"total": math.inf, **self.limits}  # which NaN does not meet
-            meets = all(judged[name] <= limit + _ROUNDING for name, limit in limits.items())
-            size = {
-                "k": result.choice.k,
-                "segments": workflow.segments,
-                "steps": len(result.values),
-            }
-            self.rows.append(size | judged)
-            yield _Trial(result, scores, judged["total"], meets, caught)
-        if refusal is not None and not self.rows:
-            raise refusal
+    def run(self, k: int, segments: int | None = None) -> _Trial | None:
+        """The trial of one size, unless it misses the limits or the workflow refuses it."""
+        workflow = self.workflow(k)
+        if workflow.feature_engineer != self._engineer:
+            self._engineer = workflow.feature_engineer
+            self._features = self._engineer.extract(self.context)
+        workflow = replace(workflow, segments=segments or workflow.segments)
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            try:
+                result = workflow.run(self.context, self._features)
+            except ConfigError as error:
+                self._refusal = error
+                return None
+            scores = self.objectives.evaluate(result)
+        judged = {**scores, "total": self.objectives.weigh(scores)}
+        size = {"k": result.choice.k, "segments": workflow.segments, "steps": len(result.values)}
+        self.rows.append(size | judged)
+        self.has_merged = len(result.values) < len(result.layout.rows)
+        limits = {"total": math.inf, **self.limits}  # which NaN does not meet
+        meets = all(judged[name] <= limit + _ROUNDING for name, limit in limits.items())
+        return _Trial(result, scores, judged["total"], caught) if meets else None
 
-    def conclude(self, trial: _Trial) -> RepSetResult:
+    def conclude(self, trial: _Trial | None, remedy: str) -> RepSetResult:
         """The chosen result with its scores and the table. Only its own warnings are given."""
+        if not self.rows:
+            raise self._refusal
+        table = pd.DataFrame(self.rows, dtype=object)
+        if trial is None:
+            least = table[list(self.limits or ["total"])].astype(float).min()
+            reached = ", ".join(f"{n} {x:.3g}" for n, x in least.rename({"total": "score"}).items())
+            raise SolverError(
+                f"No size tried up to k={table['k'].max()} meets max_error. "
+                f"The least reached: {reached}. {remedy}"
+            )
         for warning in trial.caught:
             warnings.warn(warning.message, stacklevel=3)
-        result, table = trial.result, pd.DataFrame(self.rows, dtype=object)
-        report = {"sizing_table": table.where(table.notna(), None).to_dict("list")}
-        choice = replace(result.choice, diagnostics={**result.choice.diagnostics, **report})
-        return replace(
-            result, choice=choice, objective_scores={**result.objective_scores, **trial.scores}
-        )
-
-    def failure(self, remedy: str) -> SolverError:
-        """The error for limits that nothing met."""
-        table = pd.DataFrame(self.rows)
-        reached = ", ".join(
-            f"{'score' if name == 'total' else name} {table[name].min():.3g}"
-            for name in self.limits or ["total"]
-        )
-        return SolverError(
-            f"No size up to k={table['k'].max()} meets max_error. "
-            f"The least reached: {reached}. {remedy}"
-        )
+        result, report = trial.result, table.where(table.notna(), None).to_dict("list")
+        diagnostics = {**result.choice.diagnostics, "sizing_table": report}
+        choice = replace(result.choice, diagnostics=diagnostics)
+        scores = {**result.objective_scores, **trial.scores}
+        return replace(result, choice=choice, objective_scores=scores)

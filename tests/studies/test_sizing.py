@@ -1,5 +1,6 @@
 import itertools
 
+import numpy as np
 import pytest
 
 import energy_repset as rep
@@ -35,6 +36,17 @@ def test_several_limits_hold_at_once_and_kept_days_count(context):
     assert result.diagnostics["sizing_table"]["k"][0] == 2
 
 
+def test_the_planning_search_is_doubled_and_bisected_unless_sizes_are_given(context):
+    quick = {"checks": 0, "max_iter": 1}
+    result = rep.smallest_k(context, 0.1, "planning", **quick)
+    table, k = result.diagnostics["sizing_table"], len(result.selection)
+    errors = dict(zip(table["k"], table["rmse"], strict=True))
+    assert table["k"][:4] == [1, 2, 4, 8]
+    assert errors[k] <= 0.1 < errors[k - 1]
+    given = rep.smallest_k(context, 0, "planning", ks=np.array([3, 4, 5, 31]), **quick)
+    assert given.diagnostics["sizing_table"]["k"] == [3, 4, 5, 31]
+
+
 def test_no_error_at_all_takes_every_day(context):
     assert len(rep.smallest_k(context, 0).selection) == 31
 
@@ -65,6 +77,7 @@ def test_an_error_out_of_reach_says_what_was_reached(context):
     ("options", "message"),
     [
         ({"max_error": -1}, "max_error"),
+        ({"max_error": 1, "ks": []}, "ks"),
         ({"max_error": {"rsme": 1}}, "Did you mean 'rmse'"),
         ({"max_error": 1, "score": "diversity"}, "More of 'diversity' is better"),
         ({"max_error": 1, "keep": rep.KeepExtreme("lod")}, "Did you mean 'load'"),

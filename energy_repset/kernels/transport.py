@@ -7,7 +7,7 @@ from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
 from energy_repset.kernels.progress import progress
 
 _DUST = 1e-13  # of the total supply
-_THINNING = 4
+_THINNING = 2
 
 
 def transport(cost: FloatArray, supply: FloatArray, demand: FloatArray) -> FloatArray:
@@ -75,8 +75,10 @@ def _cheapest_moves(cost: FloatArray, held: FloatArray, column: int) -> tuple[Fl
     members = np.flatnonzero(held > 0)
     if not len(members):
         return np.full(cost.shape[1], np.inf), np.zeros(cost.shape[1], dtype=np.intp)
-    added = cost[members] - cost[members, column, None]
-    return added.min(axis=0), members[added.argmin(axis=0)]
+    own = cost.take(members, axis=0).T
+    added = np.subtract(own, own[column], order="C")
+    cheapest = added.argmin(axis=1)
+    return added[np.arange(len(added)), cheapest], members[cheapest]
 
 
 def _shortest_paths(lengths: FloatArray, is_source: BoolArray) -> tuple[FloatArray, list[int]]:

@@ -19,9 +19,8 @@ _CHUNK_CELLS = 2**21
 def first_min(values: FloatArray) -> int:
     """The position of the least value; of tied ones, the earliest."""
     least = values.min()
-    return int(
-        np.argmax(values <= least + TIE * abs(least) if np.isfinite(least) else values == least)
-    )
+    ties = values <= least + TIE * abs(least) if np.isfinite(least) else values == least
+    return int(ties.argmax())
 
 
 def first_max(values: FloatArray) -> int:

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from energy_repset.kernels.arrays import TIE, BoolArray, FloatArray, IntArray
+from energy_repset.kernels.arrays import TIE, FloatArray, IntArray
 from energy_repset.kernels.distances import squared_norms
 from energy_repset.kernels.metrics import Metric
 from energy_repset.kernels.progress import progress
@@ -110,13 +110,11 @@ class _Pairwise:
 
     def _fold(self, top: int, bottom: int, left: int, right: int) -> float:
         """Fold the distances from the points top:bottom to the points left:right."""
-        parts = [
-            self.fold.reduce(
-                self.tile(i, j)[max(top - i, 0) : bottom - i, max(left - j, 0) : right - j], None
-            )
-            for i in range(top - top % _TILE, bottom, _TILE)
-            for j in range(left - left % _TILE, right, _TILE)
-        ]
+        parts = []
+        for i in range(top - top % _TILE, bottom, _TILE):
+            for j in range(left - left % _TILE, right, _TILE):
+                part = self.tile(i, j)[max(top - i, 0) : bottom - i, max(left - j, 0) : right - j]
+                parts.append(self.fold.reduce(part, None))
         return float(functools.reduce(self.fold, parts))
 
     def _tile(self, top: int, left: int) -> FloatArray:
@@ -149,9 +147,7 @@ def optimal_cuts(
     def run_costs(stops: IntArray) -> FloatArray:
         """Stops x starts: the sum of squares of each run, infinite where there can be none."""
         starts, ends = np.arange(stops[-1]), stops[:, None]
-        possible: BoolArray = (
-            (starts < ends) & (starts >= last_wall[ends - 1]) & (rank[starts] >= 0)
-        )
+        possible = (starts < ends) & (starts >= last_wall[ends - 1]) & (rank[starts] >= 0)
         explained = metric.between(stops, starts)
         explained /= np.where(possible, masses[ends] - masses[starts], 1)
         return np.where(possible, squares[ends] - squares[starts] - explained, np.inf)

@@ -1,6 +1,6 @@
 """k-means by Hartigan's moves, with restarts and relocated centres."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,22 +14,13 @@ _SKETCH_WIDTH = 48
 _TRIAL_TOL = 1e-4
 
 
-@dataclass(frozen=True, eq=False)
-class Partition:
-    """Clusters of a cloud.
-
-    Attributes:
-        labels: The cluster of each point.
-        centres: The mean of each cluster, k x d.
-        inertia: The weighted sum of squared distances to those means.
-        iterations: The passes over the points.
-        converged: Whether the descent ended by itself.
-    """
+class Partition(NamedTuple):
+    """Clusters of a cloud."""
 
     labels: IntArray
-    centres: FloatArray
-    inertia: float
-    iterations: int
+    centres: FloatArray  # the mean of each cluster, k x d
+    inertia: float  # the weighted sum of squared distances to those means
+    iterations: int  # the passes over the points
     converged: bool
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from energy_repset.kernels.arrays import TIE, FloatArray, IntArray, first_max, first_min
 from energy_repset.kernels.distances import squared_norms
 from energy_repset.kernels.progress import progress
-from energy_repset.kernels.projection import Hull
+from energy_repset.kernels.projection import least_norm_weights
 
 _SWAPS_TRIED = 6  # the ranking of swaps ignores the floors, so the first few are scored in full
 _SHAKEN = 2  # members replaced at random on a restart; one would just be swapped back
@@ -49,8 +49,7 @@ class Matcher:
     ) -> None:
         self.points, self.floor, self.ridge = points, floor, ridge
         self.exposure = np.zeros((len(points), 0)) if exposure is None else exposure
-        self._worst_exposure = self.exposure.max(axis=0)
-        self._norms = squared_norms(points) + ridge
+        self._norms, self._worst_exposure = squared_norms(points) + ridge, self.exposure.max(axis=0)
         self._row = lru_cache(maxsize=max(2**24 // len(points), 1))(self._gram_row)
 
     def search(self, k: int, kept: IntArray, steps: int, rng: np.random.Generator) -> IntArray:
@@ -79,12 +78,8 @@ class Matcher:
 
     def weights(self, members: IntArray) -> FloatArray:
         """The exact best weights of a subset."""
-        floor = self.floor[members]
         vertices = np.hstack([self.points[members], np.sqrt(self.ridge) * np.eye(len(members))])
-        spare = max(1 - floor.sum(), 0)
-        blend, _ = Hull(spare * vertices, "convex").project(-(floor @ vertices)[None])
-        weights: FloatArray = floor + spare * blend[0]
-        return weights
+        return least_norm_weights(vertices, self.floor[members])
 
     def error(self, members: IntArray, weights: FloatArray) -> float:
         """The objective for a subset and its weights."""

@@ -10,7 +10,7 @@ from energy_repset.kernels.progress import progress
 
 HullType: TypeAlias = Literal["convex", "conic", "convex_with_null"]
 
-_BATCH = 8
+_BATCH = 8  # projections between two looks at the bounds
 
 
 class Hull:
@@ -59,6 +59,14 @@ class Hull:
         found = _nnls(systems, sides)
         weights: FloatArray = found / found.sum(axis=1, keepdims=True)
         return weights
+
+
+def least_norm_weights(vertices: FloatArray, floor: FloatArray) -> FloatArray:
+    """The weights w >= `floor` that sum to 1 and minimise |w @ vertices|."""
+    spare = max(1 - floor.sum(), 0)
+    blend, _ = Hull(spare * vertices, "convex").project(-(floor @ vertices)[None])
+    weights: FloatArray = floor + spare * blend[0]
+    return weights
 
 
 def _nnls(systems: FloatArray, sides: FloatArray) -> FloatArray:

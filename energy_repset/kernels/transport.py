@@ -7,7 +7,6 @@ from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
 from energy_repset.kernels.progress import progress
 
 _DUST = 1e-13  # of the total supply
-_THINNING = 2
 
 
 def transport(cost: FloatArray, supply: FloatArray, demand: FloatArray) -> FloatArray:
@@ -23,14 +22,12 @@ def transport(cost: FloatArray, supply: FloatArray, demand: FloatArray) -> Float
         costs tie, at most k - 1 items are split.
     """
     n, k = cost.shape
-    strides = [1]
-    while n // strides[0] > _THINNING * k:
-        strides.insert(0, strides[0] * _THINNING)
+    strides = 2 ** np.arange(max((n // k).bit_length() - 1, 1))
     # Prices that balance a thinned problem leave little to move in the next finer one.
-    prices = np.zeros(k)
-    for stride in progress(strides, "Assigning"):
+    prices, demand = np.zeros(k), demand / demand.sum()
+    for stride in progress(strides[::-1], "Assigning"):
         part = supply[::stride]
-        flow = _balance(cost[::stride], part / part.sum(), demand / demand.sum(), prices)
+        flow = _balance(np.ascontiguousarray(cost[::stride]), part / part.sum(), demand, prices)
     shares: FloatArray = (flow / flow.sum(axis=0)).T
     return shares
 

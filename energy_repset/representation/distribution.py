@@ -40,7 +40,7 @@ class DistributionRepresentationModel(ValueModel):
     def alter(self, result: RepSetResult) -> FloatArray:
         """The synthetic values."""
         context, values, weights = result.context, result.values.copy(), step_weights(result)
-        low, high = context.values.min(axis=0), context.values.max(axis=0)
+        low, high = context.extremes
         columns = np.flatnonzero(context.spread)
         means = np.round((_mean_profiles(result) - low) / np.where(high > low, high - low, 1), 10)
         keys = (means,) if self.order == "mean" else (means, result.values)

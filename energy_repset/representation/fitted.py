@@ -12,7 +12,7 @@ from energy_repset.core.features import Features
 from energy_repset.core.layout import Layout
 from energy_repset.core.weighting import assign_weights
 from energy_repset.kernels.arrays import FloatArray, row_chunks
-from energy_repset.kernels.projection import Hull
+from energy_repset.kernels.projection import least_norm_weights
 
 _LEAST_OCCURRENCES = 0.1
 _PULL = 1e-5  # of the old weights against the totals; it leaves errors of about its square
@@ -75,8 +75,4 @@ def _relative_gaps(context: ProblemContext, choice: Choice) -> FloatArray:
 def _fit(gaps: FloatArray, before: FloatArray, floor: FloatArray) -> FloatArray:
     """The weights of at least `floor` that minimise |w @ gaps|, and then the move from `before`."""
     pull = _PULL * (np.abs(gaps).max() or 1) / np.sqrt(np.maximum(before, floor))
-    vertices = np.hstack([gaps, np.diag(pull) - before * pull])
-    spare = 1 - floor.sum()
-    blend, _ = Hull(spare * vertices, "convex").project(-(floor @ vertices)[None])
-    weights: FloatArray = floor + spare * blend[0]
-    return weights
+    return least_norm_weights(np.hstack([gaps, np.diag(pull) - before * pull]), floor)

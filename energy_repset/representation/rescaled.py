@@ -38,7 +38,7 @@ class RescaledRepresentationModel(ValueModel):
         """The rescaled values."""
         context, values, weights = result.context, result.values.copy(), step_weights(result)
         means = context.step_hours @ context.values / context.step_hours.sum()
-        low, high = context.values.min(axis=0), context.values.max(axis=0)
+        low, high = context.extremes
         free = ~kept_steps(result)
         alters = ~named_columns(context, self.exclude) & (context.spread > 0)
         rest = means - weights[~free] @ values[~free]

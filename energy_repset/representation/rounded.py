@@ -14,12 +14,12 @@ from energy_repset.kernels.transport import transport
 _FORTNIGHT = 336  # hours
 _METERS_AT_ONCE = 1024
 _TIE_BREAK = 1e-6  # the cost of moving a count by one, against a mean item's total of one column
-_MOST_STARTS, _WORK = 200, 20_000_000
+_MOST_STARTS, _WORK = 200, 20_000_000  # for the swap search, a start of which costs k^3
 
 
 @component
 class RoundedRepresentationModel:
-    r"""Assigns each item wholly to one representative, and each representative to itself.
+    r"""Assign each item wholly to one representative, and each representative to itself.
 
     The fractional counts $n_j$ are rounded up or down to $c_j \ge 1$ that add up to the number of
     items. Counts go further down only to make room for those below 1. A swap search from many

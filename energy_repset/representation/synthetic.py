@@ -24,11 +24,8 @@ class ValueModel:
 
 def kept_steps(result: RepSetResult) -> BoolArray:
     """For each row of `result.values`, whether it belongs to a kept period."""
-    layout = result.layout
-    return (
-        np.bincount(layout.segment, np.isin(result.choice.parts, result.choice.kept)[layout.part])
-        > 0
-    )
+    is_kept = np.isin(result.choice.parts, result.choice.kept)
+    return np.bincount(result.layout.segment, is_kept[result.layout.part]) > 0
 
 
 def step_weights(result: RepSetResult) -> FloatArray:

@@ -1,6 +1,6 @@
 """Hull clustering: the extreme items, of which all others are blends."""
 
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from typing import Literal
 
 import numpy as np
@@ -59,11 +59,6 @@ class HullClusteringSearch(SubsetSearch):
         )
         vertices = np.sort(vertices)
         _, errors = Hull(points[vertices], self.hull_type).project(points)
-        scores = {"projection_error": float(mass @ errors)}
-        return Choice(
-            vertices,
-            kept=pool.kept,
-            scores=scores,
-            scored_on="selection",
-            diagnostics={"projections": projections},
-        )
+        scores, report = {"projection_error": float(mass @ errors)}, {"projections": projections}
+        choice = Choice(vertices, kept=pool.kept, diagnostics=report)
+        return replace(choice, scores=scores, scored_on="selection")

@@ -40,9 +40,6 @@ class KMeansSearch(GroupingSearch):
         start = starting_centres(cloud, k, self.n_init, np.random.default_rng(self.random_state))
         found = descend(cloud, start, self.max_iter, self.tol)
         labels, _ = nearest(cloud.points, found.centres)
-        return Groups(
-            labels,
-            {"centres": found.centres},
-            {"wcss": wcss(cloud.points, labels, cloud.mass)},
-            self._report(found.iterations, found.converged),
-        )
+        scores = {"wcss": wcss(cloud.points, labels, cloud.mass)}
+        report = self._report(found.iterations, found.converged)
+        return Groups(labels, {"centres": found.centres}, scores, report)

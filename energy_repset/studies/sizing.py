@@ -64,7 +64,7 @@ def smallest_k(
     study = _Study(as_context(data), workflow, options, goal)
     most = min(goal.max_k, len(study.context))
     sizes = sorted({min(k, most) for k in (range(1, most + 1) if ks is None else goal.ks)})
-    leaps = ks is None and isinstance(study.workflow(most).search_algorithm, PlanningSearch)
+    leaps = ks is None and isinstance(study.workflow(k=most).search_algorithm, PlanningSearch)
     best, missed, met = None, -1, len(sizes)  # places in `sizes`
     for _ in progress(sizes, "Sizing"):
         stride = max(missed + 1, 1) if leaps else 1
@@ -172,7 +172,7 @@ class _Study:
 
     def run(self, k: int, segments: int | None = None) -> _Trial | None:
         """The trial of one size, unless it misses the limits or the workflow refuses it."""
-        workflow = self.workflow(k)
+        workflow = self.workflow(k=k)
         if workflow.feature_engineer != self._engineer:
             self._engineer = workflow.feature_engineer
             self._features = self._engineer.extract(self.context)

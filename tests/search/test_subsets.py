@@ -20,7 +20,7 @@ def test_agrees_with_filtering_all_combinations(seed):
     if valid:
         drawn = subsets.draw(rng)
         neighbours = [row for row in valid if len(set(row) - set(drawn)) == 1]
-        assert subsets.every().tolist() == valid
+        assert sorted(subsets.every().tolist()) == valid
         assert drawn.tolist() in valid
         assert sorted(subsets.swaps(drawn, free).tolist()) == neighbours
 

@@ -30,6 +30,8 @@ from energy_repset.search.combinatorial.subsets import Subsets
 MAX_EXHAUSTIVE = 500_000
 """The most subsets for `method="exhaustive"`."""
 
+Quota = NonNegativeInt | dict[str, NonNegativeInt]
+
 _TABLE_COLUMNS = ("selection", "total", "pareto", "chosen")
 
 
@@ -61,9 +63,8 @@ class CombinatorialSearch(SubsetSearch):
         groups: A group label of your own for each item; `item_groups` in `select`.
         quota: The fewest to take from every group, or a mapping from some groups to theirs.
         n_init: The starts of the local search.
-        max_candidates: About how many subsets it scores; its time grows in proportion. On 32 columns or
-            more, if one subset has more swaps than that, it scores a sixth as many, each between
-            similar items.
+        max_candidates: About how many subsets it scores; its time grows in proportion. On wide
+            data where one subset has more swaps than that, a sixth as many do as well.
         random_state: Its seed.
     """
 
@@ -74,9 +75,7 @@ class CombinatorialSearch(SubsetSearch):
     method: Literal["auto", "exhaustive", "local"] = "auto"
     group_by: Annotated[tuple[CalendarKey, ...], BeforeValidator(as_tuple)] = ()
     groups: Annotated[tuple[str, ...], BeforeValidator(_as_labels)] = ()
-    quota: Annotated[
-        NonNegativeInt | dict[str, NonNegativeInt], BeforeValidator(with_text_keys)
-    ] = 1
+    quota: Annotated[Quota, BeforeValidator(with_text_keys)] = 1
     n_init: Count = 32
     max_candidates: Count = 30_000
     random_state: Seed = 0
@@ -111,9 +110,8 @@ class CombinatorialSearch(SubsetSearch):
         """Score all subsets or search among them, and choose by the policy."""
         self.check(context)
         subsets = self._subsets(context, self.pool(context, features))
-        ledger = Ledger(
-            context, features, self.objective_set, self.representation_model, subsets.kept
-        )
+        model = self.representation_model
+        ledger = Ledger(context, features, self.objective_set, model, subsets.kept)
         count, converged = subsets.count(), True
         affordable = count <= min(self.max_candidates, MAX_EXHAUSTIVE)
         if self.method == "exhaustive" or (self.method == "auto" and affordable):

@@ -48,14 +48,12 @@ class Subsets:
         return int(ways[self.size]) if len(ways) > self.size else 0
 
     def every(self) -> IntArray:
-        """All subsets, in lexicographic order."""
-        members, blocks = self.members, []
+        """All subsets."""
+        members, rows = self.members, []
         for takes in _splits(self.size, self.needs, [len(items) for items in members]):
             picks = itertools.product(*map(itertools.combinations, members, takes))
-            rows = [[*self.kept, *itertools.chain(*pick)] for pick in picks]
-            blocks.append(np.sort(rows, axis=1))
-        subsets = np.vstack(blocks)
-        return subsets[np.lexsort(subsets.T[::-1])]
+            rows += [[*self.kept, *itertools.chain(*pick)] for pick in picks]
+        return np.sort(rows, axis=1)
 
     def draw(self, rng: np.random.Generator) -> IntArray:
         """One subset at random."""
@@ -69,7 +67,7 @@ class Subsets:
         own = self.group[subset]
         spare = (self._tally(subset) > self.least)[own]
         allowed = (spare | (self.group[incoming, None] == own)) & ~np.isin(subset, self.kept)
-        return allowed & ~np.isin(incoming, subset)[:, None]
+        return np.asarray(allowed & ~np.isin(incoming, subset)[:, None])
 
     def swaps(
         self, subset: IntArray, incoming: IntArray, among: BoolArray | bool = True

@@ -10,11 +10,7 @@ PROVEN_GAP = 1e-6
 
 
 def least_deviation(
-    points: FloatArray,
-    floor: FloatArray,
-    forced: BoolArray,
-    start: FloatArray,
-    seconds: float,
+    points: FloatArray, floor: FloatArray, forced: BoolArray, start: FloatArray, seconds: float
 ) -> tuple[FloatArray, float]:
     """Minimise sum |w @ points| over floor u <= w <= u, sum w = 1, sum u = k, u binary.
 

@@ -20,9 +20,9 @@ from energy_repset.search.duration_curve.deviation import PROVEN_GAP, least_devi
 MAX_EXACT_CELLS = 2_000_000
 """The most items x columns x bins for the MILP."""
 
-_DEFAULT_CELLS = 45_000_000
+_DEFAULT_CELLS = 45_000_000  # items x columns x bins, in 360 MB
 _DEFAULT_SECONDS = 60.0
-_LEAST_DENSITY = 0.1
+_LEAST_DENSITY = 0.1  # of an even spread, so that empty levels do not count without bound
 
 
 @component
@@ -119,16 +119,11 @@ class DurationCurveSearch(SubsetSearch):
         return gaps.reshape(len(candidates), -1), emphasis.ravel()
 
     def _solve(
-        self,
-        gaps: FloatArray,
-        floor: FloatArray,
-        forced: BoolArray,
-        start: FloatArray,
-        deadline: float,
+        self, gaps: FloatArray, floor: FloatArray, forced: BoolArray, start: FloatArray, end: float
     ) -> tuple[FloatArray, dict[str, Any]]:
         """Refit the weights of the start, then open the choice of periods."""
         for rows in (np.flatnonzero(start), np.arange(len(start))):
-            left = max(deadline - time.monotonic(), 0.01)
+            left = max(end - time.monotonic(), 0.01)
             start[rows], bound = least_deviation(
                 gaps[rows], floor[rows], forced[rows], start[rows], left
             )

@@ -1,6 +1,6 @@
 """Fuzzy c-means (Bezdek 1981), in logarithms so that a fuzzifier near 1 cannot overflow."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,19 +15,11 @@ _LEAST_PULL = 1e-30  # subnormal numbers would slow the products
 _DECISIVE_ODDS = 20
 
 
-@dataclass(frozen=True, eq=False)
-class FuzzyFit:
-    """Where fuzzy c-means ended.
+class FuzzyFit(NamedTuple):
+    """Where fuzzy c-means ended."""
 
-    Attributes:
-        centres: k x d.
-        objective: The sum of mass x membership^m x squared distance, before the last update.
-        iterations: The updates of the centres.
-        converged: Whether the centres had settled.
-    """
-
-    centres: FloatArray
-    objective: float
+    centres: FloatArray  # k x d
+    objective: float  # the sum of mass x membership^m x squared distance, before the last update
     iterations: int
     converged: bool
 
@@ -49,7 +41,7 @@ def fuzzy_c_means(
     the centres are well above its rounding.
     """
     variance = cloud.mass @ cloud.norms / cloud.mass.sum()
-    is_coarse = not 0 < tol < 1e-5 and _least_squared_gap(centres) > 1e-2 * variance
+    is_coarse = not 0 < tol < 1e-5 and squared_gaps(centres).min() > 1e-2 * variance
     work = cloud.in_single_precision() if is_coarse and cloud.points.size > 10**6 else cloud
     shift = cloud.mean - work.mean
     centres = centres - shift
@@ -73,11 +65,7 @@ def decisive_fuzzifier(cloud: Cloud, centres: FloatArray) -> float:
 
 def has_collapsed(centres: FloatArray, start: FloatArray) -> bool:
     """Whether two centres have come within a third of the least distance at the start."""
-    return _least_squared_gap(centres) < _least_squared_gap(start) / 9
-
-
-def _least_squared_gap(centres: FloatArray) -> float:
-    return float(squared_gaps(centres).min())
+    return bool(squared_gaps(centres).min() < squared_gaps(start).min() / 9)
 
 
 def _update(cloud: Cloud, centres: FloatArray, m: float) -> tuple[FloatArray, float]:

@@ -68,14 +68,9 @@ class FuzzyCMeansSearch(SoftGroupingSearch):
                 "ran together. Lower k, or lower m, or leave m out to have it chosen."
             )
         fitted = {"centres": fit.centres, "m": np.full(k, m)}
-        return Groups(
-            self._memberships(cloud.points, fitted),
-            fitted,
-            {"fuzzy_wcss": fit.objective},
-            {**self._report(fit.iterations, fit.converged), "m": m, "collapsed": collapsed},
-            fuzzifier=m,
-            collapsed=collapsed,
-        )
+        shares, scores = self._memberships(cloud.points, fitted), {"fuzzy_wcss": fit.objective}
+        report = {**self._report(fit.iterations, fit.converged), "m": m, "collapsed": collapsed}
+        return Groups(shares, fitted, scores, report, fuzzifier=m, collapsed=collapsed)
 
     def _memberships(self, points: FloatArray, fitted: Mapping[str, FloatArray]) -> FloatArray:
         return memberships(squared_distances(points, fitted["centres"]).T, fitted["m"][0]).T

@@ -1,7 +1,7 @@
 """A mixture of Gaussians by expectation-maximisation, with shrunken covariances."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -42,19 +42,11 @@ class Gaussians:
         return shares, top + np.log(totals)
 
 
-@dataclass(frozen=True, eq=False)
-class GaussianFit:
-    """Where expectation-maximisation ended.
-
-    Attributes:
-        gaussians: The components.
-        log_likelihood: Its weighted mean over the points.
-        iterations: The updates of the components.
-        converged: Whether the likelihood had settled.
-    """
+class GaussianFit(NamedTuple):
+    """Where expectation-maximisation ended."""
 
     gaussians: Gaussians
-    log_likelihood: float
+    log_likelihood: float  # its weighted mean over the points
     iterations: int
     converged: bool
 

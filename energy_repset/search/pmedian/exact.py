@@ -3,14 +3,17 @@
 import itertools
 import time
 import warnings
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from energy_repset.core.context import ProblemContext
+from energy_repset.core.errors import LimitError, warn
 from energy_repset.kernels.arrays import IntArray
 from energy_repset.kernels.progress import progress
 from energy_repset.search.pmedian.lagrangian import PROVEN_GAP, BranchAndBound
-from energy_repset.search.pmedian.problem import PMedian
+from energy_repset.search.pmedian.problem import PMedian, Solution
 
 MAX_EXACT = 6_000
 """The most items for a proof."""
@@ -19,6 +22,33 @@ MAX_EXACT = 6_000
 # wins on few pairs with many independent doubts, so it takes over where branching drags on.
 _SPLITS_BEFORE_MILP = 100
 _MILP_PAIRS = 8_000
+
+
+def check_provable(search: object, context: ProblemContext, instead: str) -> None:
+    """Refuse a proof on too many items, naming the method to use `instead`."""
+    if len(context) > MAX_EXACT:
+        raise LimitError(
+            f'{type(search).__name__}: method="exact" is limited to {MAX_EXACT:,} {context.noun}s, '
+            f'and there are {len(context):,}. Use method="{instead}".'
+        )
+
+
+def conclude(
+    search: Any, problem: PMedian, solution: Solution, deadline: float
+) -> tuple[IntArray, dict[str, Any]]:
+    """The final set, proven if `search.method` is "exact", and its diagnostics."""
+    name, (chosen, iterations, converged) = type(search).__name__, solution
+    if search.method != "exact":
+        if not converged:
+            warn(f"{name} was still improving after max_iter={iterations} passes. Raise max_iter.")
+        return chosen, {"iterations": iterations, "converged": converged}
+    chosen, gap = prove(problem, chosen, deadline)
+    if gap:
+        warn(
+            f"{name} reached time_limit={search.time_limit:g} s without a proof. The optimum is at "
+            f"most {100 * gap:.2g}% below this answer. Raise time_limit to close the gap."
+        )
+    return chosen, {"iterations": iterations, "converged": not gap, "gap": gap, "proven": not gap}
 
 
 def prove(problem: PMedian, chosen: IntArray, deadline: float) -> tuple[IntArray, float]:

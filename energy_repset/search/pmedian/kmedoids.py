@@ -1,7 +1,7 @@
 """K-medoids: the k real items to which all others lie closest."""
 
 import time
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -17,10 +17,10 @@ from energy_repset.kernels.centres import wcss
 from energy_repset.kernels.distances import first_copies
 from energy_repset.kernels.metrics import Metric, MetricName
 from energy_repset.kernels.progress import progress
+from energy_repset.search.pmedian.exact import check_provable, conclude
 from energy_repset.search.pmedian.medoids import Init, assign, first_medoids, polish
 from energy_repset.search.pmedian.placement import Placement
 from energy_repset.search.pmedian.problem import MAX_FULL, SAMPLE, PMedian, Solution, sample_items
-from energy_repset.search.pmedian.proof import check_provable, conclude
 
 _MAX_SAMPLED_K = SAMPLE // 5
 _MAX_DOUBLE = 2_000  # past this many items, swaps are bound by the traffic to memory
@@ -98,16 +98,8 @@ class KMedoidsSearch(SubsetSearch):
             diagnostics["sample_size"] = len(items)
         labels, distances = assign(metric, medoids)
         scores = {"inertia": float(mass @ distances), "wcss": wcss(points, labels, mass)}
-        fitted = {"centres": points[medoids]}
-        return Choice(
-            medoids,
-            labels,
-            scores=scores,
-            diagnostics=diagnostics,
-            fitted=fitted,
-            kept=pool.kept,
-            scored_on="assignment",
-        )
+        choice = Choice(medoids, labels, fitted={"centres": points[medoids]}, kept=pool.kept)
+        return replace(choice, scores=scores, scored_on="assignment", diagnostics=diagnostics)
 
     def assign(self, features: Features, choice: Choice) -> FloatArray:
         """New items x representatives, with a 1 at the medoid that is nearest by the metric."""

@@ -99,9 +99,7 @@ class BranchAndBound:
             self.offer(raised.alive[np.argsort(-raised.usage, kind="stable")[: self.k]])
         if (room := self.cutoff - raised.bound) > 0:
             ranking = np.where(raised.taken, -np.inf, raised.values)
-            last_in, first_out = np.partition(ranking, (self.k - 1, self.k))[
-                self.k - 1 : self.k + 1
-            ]
+            last_in, first_out = np.sort(ranking)[self.k - 1 : self.k + 1]
             bound, taken = max(raised.bound, branch.bound), first_out - ranking >= room
             rest = replace(raised, bound=bound, taken=taken).only(ranking - last_in < room)
             if not self._is_decided(rest):

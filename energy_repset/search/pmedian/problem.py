@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
 
 from energy_repset.kernels.arrays import TIE, FloatArray, IntArray, first_min, row_chunks
@@ -18,8 +19,8 @@ SAMPLE = 5_000
 """The draws that stand for the items past `MAX_FULL`."""
 
 _BLOCK_CELLS = 40_000  # larger blocks leave the cache
-_DENSE_K = 64
-_SHAKEN = 4
+_DENSE_K = 64  # up to which a dense product with the clusters beats a sparse one
+_SHAKEN = 4  # candidates moved at random on a restart
 _SINGLE_NOISE = 1e-4  # far above the rounding of a sum in single precision
 _ALL = slice(None)
 
@@ -95,9 +96,7 @@ class PMedian:
                     return Solution(np.sort(state.chosen), iteration)
         return Solution(np.sort(state.chosen), max_iter, converged=False)
 
-    def shake(
-        self, best: Solution, rounds: int, rng: np.random.Generator, max_iter: int
-    ) -> Solution:
+    def shake(self, best: Solution, rounds: int, rng: Generator, max_iter: int) -> Solution:
         """Move a few chosen candidates at random, swap from there, and keep what is better.
 
         Where windows must not overlap, they block each other's swaps, and this frees them.
@@ -181,12 +180,8 @@ class _Service:
         self.total = float(self.first @ mass)
         n, k = len(mass), len(self.chosen)
         members = sparse.csr_array((mass, self.slots, np.arange(n + 1)), shape=(n, k))
-        self.double = (
-            self.first,
-            self.second,
-            mass,
-            members.toarray() if k <= _DENSE_K else members,
-        )
+        members = members.toarray() if k <= _DENSE_K else members
+        self.double = self.first, self.second, mass, members
         if self.rows.dtype == np.float32:
             self.single = tuple(each.astype(np.float32) for each in self.double)
 
@@ -209,7 +204,7 @@ def first_minima(cost: FloatArray) -> IntArray:
 
 
 def sample_items(
-    points: FloatArray, mass: FloatArray, draws: int, rng: np.random.Generator
+    points: FloatArray, mass: FloatArray, draws: int, rng: Generator
 ) -> tuple[IntArray, FloatArray]:
     """Sorted positions of items, and masses with which they stand for all items without bias.
 

@@ -15,10 +15,10 @@ from energy_repset.core.keep import kept_items
 from energy_repset.core.subset_search import SubsetSearch
 from energy_repset.kernels.arrays import FloatArray, IntArray
 from energy_repset.kernels.metrics import Metric
+from energy_repset.search.pmedian.exact import check_provable, conclude
 from energy_repset.search.pmedian.medoids import assign
 from energy_repset.search.pmedian.placement import Placement
 from energy_repset.search.pmedian.problem import MAX_FULL, SAMPLE, PMedian, Solution, sample_items
-from energy_repset.search.pmedian.proof import check_provable, conclude
 
 
 @component
@@ -79,9 +79,8 @@ class SnippetSearch(SubsetSearch):
             diagnostics["sample_size"] = len(days)
         choice = Choice(placement.starts[chosen], span=placement.span, diagnostics=diagnostics)
         scores = {"total_distance": float(mass @ assign(metric, choice.parts)[1])}
-        return replace(
-            choice, scores=scores, scored_on="selection", kept=placement.kept
-        ).assign_nearest(features.values)
+        choice = replace(choice, scores=scores, scored_on="selection", kept=placement.kept)
+        return choice.assign_nearest(features.values)
 
     def _placement(self, context: ProblemContext) -> Placement:
         """The candidate windows: those with irregular days only where the others cannot do."""

@@ -9,7 +9,8 @@ from energy_repset.kernels.distances import squared_norms
 from energy_repset.kernels.progress import progress
 from energy_repset.kernels.sketch import leading_directions
 
-_BATCH = 64
+_BATCH = 64  # the stale clusters that look for partners in one round, if none must
+_LEAST_ALIVE = 0.85  # the share of rows below which the absorbed are dropped
 _SKETCH_WIDTH, _SKETCH_SAMPLE = 96, 1000
 _WIDE = 1000  # features; with fewer, a sketch saves little
 _PAIR_COST = 20  # of a lone product of two rows, against one within a matrix product
@@ -68,7 +69,7 @@ class _Forest:
             self._merge(earlier, later)
             names = self.names
             yield from zip(self.height[earlier], names[earlier], names[later], strict=True)
-            if alive.mean() < 0.85:
+            if alive.mean() < _LEAST_ALIVE:
                 self._compact()
             looking = self._most_urgent()
 
@@ -103,8 +104,8 @@ class _Forest:
 
     def _pair_costs(self, first: IntArray, second: IntArray) -> FloatArray:
         products = [self.means[a].dot(self.means[b]) for a, b in zip(first, second, strict=True)]
-        squares: FloatArray = self.norms[first] + self.norms[second] - 2 * np.array(products)
-        return squares / (1 / self.mass[first] + 1 / self.mass[second])
+        squares = self.norms[first] + self.norms[second] - 2 * np.array(products)
+        return np.asarray(squares / (1 / self.mass[first] + 1 / self.mass[second]))
 
     def _merge(self, earlier: IntArray, later: IntArray) -> None:
         below = np.maximum(self.height[earlier], self.height[later])

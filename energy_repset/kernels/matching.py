@@ -18,7 +18,7 @@ from energy_repset.kernels.projection import least_norm_weights
 _SWAPS_TRIED = 6  # the ranking of swaps ignores the floors, so the first few are scored in full
 _SHAKEN = 2  # members replaced at random on a restart; one would just be swapped back
 # Many members among far more points are sought in a series of pools, at a fraction of the cost.
-_FEW_MEMBERS, _POOL_PER_MEMBER, _STEPS_PER_POOL = 48, 10, 15
+_FEW_MEMBERS, _FEW_POINTS, _POOL_PER_MEMBER, _STEPS_PER_POOL = 48, 4000, 10, 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ class Matcher:
         if k == len(self.points):
             return np.arange(k)
         members = kept if len(kept) else np.array([first_min(self._norms)])
-        if k <= _FEW_MEMBERS or len(self.points) <= 2 * _POOL_PER_MEMBER * k:
+        if k <= _FEW_MEMBERS or len(self.points) <= max(_FEW_POINTS, 2 * _POOL_PER_MEMBER * k):
             return np.sort(self._improve(members, k, len(kept), steps, rng))
         for done in progress(range(0, steps or 1, _STEPS_PER_POOL), "Matching"):
             pool = self._pool(members, _POOL_PER_MEMBER * k, rng)

@@ -10,9 +10,9 @@ from energy_repset.planning import tuning
 
 _LONGEST_CYCLE = 1000  # items; slower cycles count no more than this one, or ADMM would crawl
 _ROUNDS, _RHO = 100, 10.0  # ADMM's effort and penalty
-_LARGE_ROUNDS, _LARGE_RHO = 40, 50.0  # many members over long cycles converge sooner with these
+_LARGE_ROUNDS, _LARGE_RHO = 40, 50.0  # many members over many items converge sooner with these
 _RELAXATION = 1.6  # ADMM's over-relaxation, which is usually best between 1.5 and 1.8
-_FEW_MEMBERS = 48  # more span no further directions that matter
+_FEW_ITEMS, _FEW_MEMBERS = 4000, 48  # more members span no further directions that matter
 _DUST = 1e-9
 
 
@@ -45,7 +45,7 @@ def fit_seasonal_assignment(
     pull = emphasis * np.fft.rfft(axes.T @ corners @ target.T / size)
     stiffness = emphasis * strength
 
-    is_large = len(members) > _FEW_MEMBERS and n > _LONGEST_CYCLE
+    is_large = len(members) > _FEW_MEMBERS and n > _FEW_ITEMS
     rounds, rho = (_LARGE_ROUNDS, _LARGE_RHO) if is_large else (_ROUNDS, _RHO)
     flow, dual = np.outer(mass, weights), np.zeros((n, len(members)))
     for _ in progress(range(rounds), "Assigning"):

@@ -67,6 +67,7 @@ def test_pools_come_near_the_whole_search_and_hold_what_is_kept(steps, monkeypat
     matcher, rng = make(0, n=400, risks=3)
     whole = matcher.search(8, np.array([7, 300]), steps, rng)
     monkeypatch.setattr(matching, "_FEW_MEMBERS", 4)
+    monkeypatch.setattr(matching, "_FEW_POINTS", 100)
     pooled = matcher.search(8, np.array([7, 300]), steps, rng)
     assert len({7, 300, *pooled}) == 8
     assert error(matcher, pooled) < 1.5 * error(matcher, whole)

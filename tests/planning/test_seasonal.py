@@ -6,7 +6,7 @@ from energy_repset.kernels.transport import transport
 from energy_repset.planning.seasonal import fit_seasonal_assignment
 
 
-@pytest.mark.parametrize(("n", "k"), [(1, 1), (2, 1), (5, 5), (6, 5), (60, 4), (61, 9), (1001, 49)])
+@pytest.mark.parametrize(("n", "k"), [(1, 1), (2, 1), (5, 5), (6, 5), (60, 4), (61, 9), (4001, 49)])
 def test_rows_and_weights_are_exact(n, k):
     rng = np.random.default_rng(n)
     mass, members = rng.uniform(1, 24, n), np.sort(rng.choice(n, k, replace=False))

@@ -35,7 +35,7 @@ SEARCHES = {
     "fcm": "Fuzzy c-means",
     "gmm": "Gaussian mixture",
     "duration_curve": "Duration curve",
-    "combinatorial": "Combinatorial, 30,000 subsets",
+    "combinatorial": "Combinatorial",
 }
 YEARS, METERS = "40 hourly years x 300 columns, k=12", "1,000,000 profiles x 96 slots, k=8"
 

@@ -1,7 +1,6 @@
 """Time and peak memory of `meter_profiles` on synthetic readings that outgrow a Dask cluster.
 
     python benchmarks/out_of_core.py [--meters 150000] [--days 28] [--memory-limit 800MB]
-        [--reuse-memory]
 
 It writes a long table of half-hourly readings to a temporary folder, in time order as a utility
 would, so that every meter is spread over all files. Workers listen on loopback only.
@@ -30,11 +29,6 @@ SHUFFLE_BUFFERS = {
     "distributed.p2p.comm.concurrency": 2,
     "distributed.p2p.comm.buffer": "32 MiB",
     "distributed.p2p.storage.buffer": "32 MiB",
-}
-# Dask has glibc hand back each freed array at once, and the next one then faults in page by page.
-REUSED_MEMORY = {
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**26,
-    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
 }
 
 
@@ -68,7 +62,6 @@ def main():
     parser.add_argument("--days", type=int, default=28)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--memory-limit", default="800MB", help="of each worker")
-    parser.add_argument("--reuse-memory", action="store_true", help="workers keep freed memory")
     args = parser.parse_args()
     rows, limit = args.meters * args.days * SLOTS, args.workers * parse_bytes(args.memory_limit)
 
@@ -76,7 +69,7 @@ def main():
         folder = Path(scratch, "readings")
         folder.mkdir()
         write_readings(folder, args.meters, args.days)
-        dask.config.set(SHUFFLE_BUFFERS | (REUSED_MEMORY if args.reuse_memory else {}))
+        dask.config.set(SHUFFLE_BUFFERS)
         cluster = LocalCluster(
             host="127.0.0.1",
             n_workers=args.workers,

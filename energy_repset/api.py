@@ -67,7 +67,7 @@ def select(
             `"quarter"`, `"month"`, or names of index levels, columns or dimensions. The investment
             periods of a network always are.
         shared: Whether all those slices get the same periods and weights, as scenarios do.
-        runs: How many plans are tried on a network: 3 by default, and with 0 none. Each solves
+        runs: How many plans are tried on a network: 5 by default, and with 0 none. Each solves
             the reduced network once, and runs the full one at those capacities.
         **options: As for `workflow_for`: `demand`, `supply`, `keep`, `segments`, `importance`,
             `representation` and so on, and the search's own options. For a network also

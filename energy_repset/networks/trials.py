@@ -13,6 +13,7 @@ from scipy import sparse
 
 from energy_repset.core.errors import SolverError, require
 from energy_repset.kernels.arrays import FloatArray, IntArray
+from energy_repset.networks.barrier import interior_solution
 from energy_repset.networks.operation import Operation, Run
 from energy_repset.networks.program import Model, Program, Solver
 from energy_repset.networks.reduction import Selection, to_pypsa
@@ -98,19 +99,9 @@ class Trials:
         reduced.optimize._refuse_mistaken_level()
         program = Program.of(model).with_slack(self._prices(reduced))
         program = program if whole_numbers else program.relaxed()
-        quickest = (
-            {"solver": "ipm", "run_crossover": "off"}
-            if self.solver_name == "highs" and not program.is_integer.any()
-            else {}
-        )
-        found = Solver(self.solver_name, quickest | self.solver_options).solve(program)
-        if found is None:
-            raise SolverError(
-                "The reduced network has no solution, even with slack on its balances. Check "
-                "that the full one is feasible, or select with runs=0."
-            )
-        plan = found.values[capacity_columns(model)[self.capacities.index]]
-        return float(program.cost @ found.values), plan.clip(*self.operation.investment.box())
+        values = self._solved(program)
+        plan = values[capacity_columns(model)[self.capacities.index]]
+        return float(program.cost @ values), plan.clip(*self.operation.investment.box())
 
     def run(self, plan: FloatArray, seconds: float = np.inf, whole_numbers: bool = False) -> Run:
         """Run a plan on every snapshot. If slack on the balances is not enough, all rows get it."""
@@ -149,6 +140,21 @@ class Trials:
     def _by_step(self, steps: IntArray) -> sparse.csr_array:
         timed, shape = np.flatnonzero(steps >= 0), (len(step_weights(self.network)), len(steps))
         return sparse.csr_array((np.ones(len(timed)), (steps[timed], timed)), shape)
+
+    def _solved(self, program: Program) -> FloatArray:
+        """The optimum of a reduced model. The quickest way is taken, unless the user chose one."""
+        is_linear = self.solver_name == "highs" and not program.is_integer.any()
+        is_open = is_linear and not self.solver_options
+        if is_open and (values := interior_solution(program)) is not None:
+            return values
+        quickest = {"solver": "ipm", "run_crossover": "off"} if is_linear else {}
+        found = Solver(self.solver_name, quickest | self.solver_options).solve(program)
+        if found is None:
+            raise SolverError(
+                "The reduced network has no solution, even with slack on its balances. Check "
+                "that the full one is feasible, or select with runs=0."
+            )
+        return found.values
 
     def _model_of(self, network: Network) -> Model:
         with quietly():

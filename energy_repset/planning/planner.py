@@ -61,6 +61,7 @@ class Planner:
         self.context, self.features, self.max_iter = context, features, max_iter
         self.rescale, self.rng, sites = rescale, rng, max(len(features.roles.supply), 1)
         self.caution = features.target.caution * min(sites / tuning.FEW_SITES, 1) ** 0.5
+        self._too_narrow = 0.0
         self.system = System.of(context, features.roles).coarse()
         extremes = [
             i for i in features.target.extremes if context.regular[i] and i not in pool.kept
@@ -131,6 +132,17 @@ class Planner:
         weights = probes.probe_weights(plans, short, operated[1] @ system.shares)[probes.BALANCE]
         self._seasonal.append((plans, levels, operated[0, probes.BALANCE].T * weights, weights))
         self._keep_seasons(self._seasonal[-1][2])
+
+    def widen_margin(self, shortfall: float) -> None:
+        """Be more cautious, by enough to enlarge a plan that was too small by this share."""
+        effect = tuning.MARGIN_EFFECT * fading(self.pool.k, len(self.context))[0]
+        step = max((tuning.WIDER_MARGIN - 1) * self.caution, shortfall / effect)
+        self._too_narrow, self.caution = self.caution, self.caution + step
+
+    def narrow_margin(self) -> None:
+        """Go halfway to the last margin that was too narrow, which is doubted more each time."""
+        self.caution = (self.caution + self._too_narrow) / 2
+        self._too_narrow /= 2
 
     def _keep_seasons(self, series: FloatArray) -> None:
         """Match the yearly wave of items x series too: no assignment can add seasons later."""

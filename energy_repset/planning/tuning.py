@@ -49,7 +49,8 @@ RENT_WEIGHT = 0.5
 MODEL_WEIGHT = 1.5  # of the plans of the user's model, against the reference model's
 FLAT_SLOPE = 0.05  # trials end if moving every capacity by 10% can gain only 0.5% of the cost
 SURPRISE = 0.015  # a plan that costs this much more than its representatives said
-NARROWER_MARGIN, WIDER_MARGIN = 0.5, 1.25  # after no surprise on the user's model, and after any
+WIDER_MARGIN = 1.25  # the least factor after a surprise
+MARGIN_EFFECT = 4.0  # the percent by which a plan grows for a percent of margin
 CHOICES = 1  # after so many checks, only the values change
 PRICE_CAP = 0.98  # a quantile: scarcity prices jump between hours at the least change of plan
 

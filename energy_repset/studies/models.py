@@ -34,6 +34,7 @@ class Trial:
         capacities: As `PlanningFeatureEngineer` takes them.
         signals: Steps x series whose means the next choice should keep, each with its weight.
         is_near_optimal: Whether no plan close by can be much cheaper, so that trials may end.
+        shortfall: Where it runs out of energy, about the share by which it is too small.
     """
 
     cost: float
@@ -41,6 +42,7 @@ class Trial:
     capacities: dict[str, float]
     signals: list[tuple[FloatArray, float]]
     is_near_optimal: bool = False
+    shortfall: float = 0.0
 
 
 def is_network(data: object) -> bool:
@@ -124,10 +126,14 @@ def tried(
     run, built = trials.run(plan), pd.Series(plan, trials.capacities.index)
     rents, costs = trials.rents(run)[:, plan > 0], trials.step_costs(run)[:, None]
     is_flat = bool(np.abs(run.slope) @ plan <= tuning.FLAT_SLOPE * abs(run.cost))
+    # If 1% more of everything saves over 1% of the cost, it sheds. Newton's step ends that.
+    saving = -float(run.slope @ plan)
+    shortfall = max(run.cost - reduced_cost, 0) / saving if saving > abs(run.cost) else 0.0
     found = []
     for structure, own in searches:
         signals = [(own(costs), tuning.COST_WEIGHT), (_capped(own(rents)), tuning.RENT_WEIGHT)]
-        found.append(Trial(run.cost, reduced_cost, structure.capacities(built), signals, is_flat))
+        capacities = structure.capacities(built)
+        found.append(Trial(run.cost, reduced_cost, capacities, signals, is_flat, shortfall))
     return found
 
 

@@ -17,7 +17,7 @@ from energy_repset.resolver import workflow_for
 from energy_repset.studies.models import NetworkModel, Trial, ask, is_network, network_options
 from energy_repset.workflow import Workflow
 
-RUNS = 3
+RUNS = 5
 """How many plans are tried on a network by default."""
 
 
@@ -143,14 +143,17 @@ def _best(
 
 
 def _learn(planner: Planner, trial: Trial) -> None:
-    """Probe around the plan, and be more cautious only if its true cost came as a surprise."""
+    """Probe around the plan, keep its signals, and adapt the margin to its true cost."""
     if any(name in trial.capacities for name in planner.system.roles.supply):
         planner.learn(as_built(planner.system, trial.capacities)[None], tuning.MODEL_WEIGHT)
     for series, weight in trial.signals:
         planner.match(series, weight)
     if trial.reduced_cost is not None:
         is_surprise = trial.cost - trial.reduced_cost > tuning.SURPRISE * abs(trial.reduced_cost)
-        planner.caution *= tuning.WIDER_MARGIN if is_surprise else tuning.NARROWER_MARGIN
+        if is_surprise:
+            planner.widen_margin(trial.shortfall)
+        else:
+            planner.narrow_margin()
 
 
 def _record(result: RepSetResult, trial: Trial) -> dict[str, Any]:

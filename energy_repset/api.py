@@ -12,6 +12,7 @@ from energy_repset.core.slices import SlicedResult
 from energy_repset.planning.search import PlanningSearch
 from energy_repset.resolver import workflow_for
 from energy_repset.studies.axes import has_axes, select_along
+from energy_repset.studies.k_choice import group_meters
 from energy_repset.studies.models import NetworkModel, is_network, network_options
 from energy_repset.studies.refinement import RUNS, refine
 
@@ -98,6 +99,9 @@ def select(
 
 
 def _select_on(data: ProblemContext, k: int, method: Method, **options: Any) -> RepSetResult:
-    result = workflow_for(data, k, method, **options).run(data)
+    workflow = workflow_for(data, k, method, **options)
+    if method is None and data.profiling:
+        return group_meters(workflow, data)
+    result = workflow.run(data)
     fell_back = method is None and data.calendar and not result.roles and "features" not in options
     return replace(result, remarks=(_NO_ROLES,)) if fell_back else result

@@ -58,8 +58,12 @@ def cluster(
     def build(k: int) -> "rep.Workflow":
         return rep.workflow_for(meters, k, method, **options)
 
-    if loaded or k:
+    if loaded or (k and method):
         result = (loaded or build(k or 0)).run(meters)
+    elif k:
+        from energy_repset.studies.k_choice import group_meters
+
+        result = group_meters(build(k), meters)
     else:
         choice = rep.choose_k(
             meters,

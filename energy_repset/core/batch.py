@@ -48,11 +48,22 @@ class Batch:
         return cls(result.layout, result.values, members, weights, None, alone, result.memo)
 
     @classmethod
-    def of_subsets(cls, context: ProblemContext, features: Features, subsets: IntArray) -> Self:
-        """Sorted rows of item positions, each item going to the nearest of its row."""
+    def of_subsets(
+        cls,
+        context: ProblemContext,
+        features: Features,
+        subsets: IntArray,
+        distances: FloatArray | None = None,
+    ) -> Self:
+        """Sorted rows of item positions, each item going to the nearest of its row.
+
+        Any `distances` are the squared ones from each item in the subsets, in order, to all items.
+        """
         pool = np.unique(subsets)
         members, rows = np.searchsorted(pool, subsets), np.arange(len(subsets))[:, None]
-        labels = _nearest_members(features.values, pool, members)
+        if distances is None:
+            distances = squared_distances(features.values, features.values[pool]).T.copy()
+        labels = _nearest_members(features.values[pool], distances, members)
         labels[rows, subsets] = members
         shares = np.tile(context.mass / context.mass.sum(), len(subsets))
         cells = (rows * len(pool) + labels).ravel()
@@ -90,11 +101,10 @@ class ScoresBatches(Protocol):
         """What `score` gives for each result of the batch."""
 
 
-def _nearest_members(points: FloatArray, pool: IntArray, members: IntArray) -> IntArray:
+def _nearest_members(pool: FloatArray, distances: FloatArray, members: IntArray) -> IntArray:
     """(B, N) For each row of `members`, the one nearest each point; of tied ones, the first."""
-    distances = np.ascontiguousarray(squared_distances(points, points[pool]).T)
-    to_beat = distances * (1 - TIE) - TIE * 1e-3 * points[pool].var(axis=0).sum()
-    labels = np.repeat(members[:, :1], len(points), axis=1)
+    to_beat = distances * (1 - TIE) - TIE * 1e-3 * pool.var(axis=0).sum()
+    labels = np.repeat(members[:, :1], distances.shape[1], axis=1)
     least = to_beat[members[:, 0]]
     for member in members.T[1:]:
         is_nearer = distances[member] < least

@@ -14,6 +14,7 @@ from energy_repset.core.features import Features
 from energy_repset.core.protocols import Objectives, RepresentationModel
 from energy_repset.core.result import RepSetResult
 from energy_repset.kernels.arrays import FloatArray, IntArray
+from energy_repset.kernels.centres import Cloud
 from energy_repset.kernels.progress import progress
 from energy_repset.search.combinatorial.pareto import compromise, pareto_front
 
@@ -47,6 +48,7 @@ class Ledger:
         self.weights = np.array([objectives.weights[name] for name in objectives.components])
         self.rows: dict[tuple[int, ...], int] = {}
         self.costs: FloatArray = np.empty((0, len(self.signs)))
+        self._cloud, self._known = Cloud(features.values, context.mass), dict[int, FloatArray]()
 
     def __len__(self) -> int:
         return len(self.costs)
@@ -95,11 +97,20 @@ class Ledger:
     def _scores(self, subsets: IntArray) -> FloatArray:
         context, features = self.context, self.features
         if self.model is None:
-            batch = Batch.of_subsets(context, features, subsets)
+            batch = Batch.of_subsets(context, features, subsets, self._distances(subsets))
             return np.column_stack([batch.scores(score) for score in self.components])
         with warnings.catch_warnings(action="ignore", category=RepSetWarning):  # of also-rans
             results = (RepSetResult.build(context, features, self.represent(s)) for s in subsets)
             return np.array([[c.score(result) for c in self.components] for result in results])
+
+    def _distances(self, subsets: IntArray) -> FloatArray:
+        """From each item in the subsets to all items. Most are known from the last batch."""
+        pool, known = np.unique(subsets).tolist(), self._known
+        fresh = [item for item in pool if item not in known]
+        rows = self._cloud.squared_distances(self.features.values[fresh])
+        known.update(zip(fresh, rows, strict=True))
+        self._known = {item: known[item].copy() for item in pool}
+        return np.array(list(self._known.values()))
 
     def _chunks(self, subsets: list[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
         """Runs of subsets that have few items between them, since a batch costs by its items."""

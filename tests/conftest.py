@@ -63,6 +63,8 @@ def built_in():
             options["engineers"] = [rep.PCAFeatureEngineer(2), rep.StandardStatsFeatureEngineer()]
         if (kind, name) == ("search_algorithms", "planning"):
             options |= {"checks": 1, "max_iter": 10}
+        if (kind, name) == ("search_algorithms", "duration_curve"):
+            options["max_iter"] = 10
         if name == "combinatorial":
             options |= {"objective_set": rep.ObjectiveSet("wasserstein"), "max_candidates": 100}
         if name == "clustering":

@@ -43,20 +43,30 @@ class Planes:
         """How much dearer than the bound the best plan is, as a share."""
         return excess(self.best.cost, self.lower_bound)
 
-    def add(self, run: Run) -> None:
-        """Take in a run's plane."""
-        saved = self.best.cost - run.cost
-        self._depth = max(2 * saved, self._depth / 2) if self._slopes else 0.0
-        self.best = run if saved > 0 else self.best
-        self._slopes.append(run.slope)
-        self._heights.append(run.cost - float(run.slope @ run.plan))
+    def add(self, *runs: Run) -> None:
+        """Take in the planes of a round of runs."""
+        cheapest = min(runs, key=lambda run: run.cost)
+        saved = self.best.cost - cheapest.cost
+        self._depth = max(2 * saved, self._depth / 2)
+        self.best = cheapest if saved > 0 else self.best
+        self._slopes += [run.slope for run in runs]
+        self._heights += [run.cost - float(run.slope @ run.plan) for run in runs]
         self.lower_bound = min(max(self.lower_bound, self._least()), self.best.cost)
 
-    def next_plan(self, gap: float) -> FloatArray:
-        """The nearest plan to the best that may still be cheaper by more than `gap`."""
+    def next_plans(self, gap: float, count: int = 1) -> list[FloatArray]:
+        """The nearest plans to the best that may still be cheaper by more than `gap`.
+
+        Further ones aim at a larger saving than the first, or a smaller if there is no room.
+        """
+        cost = self.best.cost
+        most = 0.99 * (cost - self.lower_bound)
+        depth = min(max(self._depth, 1.05 * gap / (1 + gap) * abs(cost)), most)
+        last = 2 * depth if 2 * depth <= most else depth / 2
+        return [self._nearest(cost - saving) for saving in np.linspace(depth, last, count)]
+
+    def _nearest(self, level: float) -> FloatArray:
+        """The nearest plan to the best at which no plane lies above a level."""
         best, program = self.best, self.investment
-        depth = max(self._depth, 1.05 * gap / (1 + gap) * abs(best.cost))
-        level = best.cost - min(depth, 0.99 * (best.cost - self.lower_bound))
         # Steps are measured between money and shares, so that small capacities move too.
         unit = self._units() * np.sqrt(best.plan / self._units() + 0.02)
         limited = np.vstack([program.matrix.toarray(), np.eye(len(unit))])

@@ -4,7 +4,9 @@ With the capacities fixed, most rows of an energy model only bound one variable.
 leave a program a tenth of the size, which a warm start solves in a moment.
 """
 
+from copy import copy
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -57,6 +59,12 @@ class Operation:
 
         self.investment = part(self._given, np.flatnonzero(widths == 0), capacities)
         self._running = part(chosen, self._shared, self._others)
+
+    def twin(self) -> Self:
+        """The same with a solver of its own, so that both can run at once."""
+        twin = copy(self)
+        twin._solver = copy(self._solver)
+        return twin
 
     def run(self, plan: FloatArray, seconds: float = np.inf) -> Run | None:
         """The cheapest way to run a plan, or None if there is no way."""

@@ -132,6 +132,10 @@ class Solver:
         found = solver.getSolution()
         return Solution(np.array(found.col_value), np.array(found.row_dual))
 
+    def __reduce__(self) -> tuple[type[Self], tuple[str, Mapping[str, Any]]]:
+        """A copy starts cold, since the state of HiGHS cannot leave its process."""
+        return type(self), (self.name, self.options)
+
     def _loaded(self, program: Program) -> Any:
         import highspy
 
@@ -141,12 +145,8 @@ class Solver:
         solver.changeColsIntegrality(
             len(whole), whole, np.full(len(whole), highspy.HighsVarType.kInteger)
         )
-        self._highs, self._matrix, self._cold_steps, self._rows = (
-            solver,
-            program.matrix,
-            0,
-            program.rows,
-        )
+        self._highs, self._cold_steps = solver, 0
+        self._matrix, self._rows = program.matrix, program.rows
         return solver
 
     def _updated(self, program: Program) -> Any:
@@ -176,11 +176,8 @@ def _through_linopy(program: Program, name: str, options: Mapping[str, Any]) -> 
 
     model.add_objective(sums(program.cost, np.arange(len(labels)), ("_term",)))
     # linopy pads rows to one width, so those of each width and sign are a block.
-    widths, signs = (
-        np.diff(matrix.indptr),
-        np.select([lower == upper, np.isfinite(lower), np.isfinite(upper)], ["=", ">=", "<="], ""),
-    )
-    blocks = []
+    kinds = [lower == upper, np.isfinite(lower), np.isfinite(upper)]
+    widths, signs, blocks = np.diff(matrix.indptr), np.select(kinds, ["=", ">=", "<="], ""), []
     for width, sign in sorted({*zip(widths.tolist(), signs.tolist(), strict=True)}):
         rows = np.flatnonzero((widths == width) & (signs == sign))
         if width and sign:

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -88,7 +88,12 @@ class Trials:
         self.program, self.capacities = Program.of(self.model), capacity_columns(self.model)
         self.slack_price = slack_price or self._last_resort()
         self.is_elastic = False
-        self.operation = self._operation(self.program.relaxed())
+        self._operations = [self._operation(self.program.relaxed())]
+
+    @property
+    def operation(self) -> Operation:
+        """The model at given capacities, without whole numbers."""
+        return self._operations[0]
 
     def plan(
         self, result: Selection, whole_numbers: bool = False, **options: Any
@@ -115,8 +120,21 @@ class Trials:
                 "The network cannot run at any price. Check the bounds of its variables."
             )
         self.is_elastic = True
-        self.operation = self._operation(self.program.relaxed())
+        self._operations = [self._operation(self.program.relaxed())]
         return self.run(plan, seconds, whole_numbers)
+
+    def run_all(self, plans: Sequence[FloatArray], seconds: float = np.inf) -> list[Run]:
+        """Run plans at once through joblib. Its threads keep their warm starts."""
+        from joblib import Parallel, delayed
+
+        operations = self._operations
+        operations += [self.operation.twin() for _ in plans[len(operations) :]]
+        jobs = (
+            delayed(own.run)(plan, seconds) for own, plan in zip(operations, plans, strict=False)
+        )
+        with quietly():
+            found = Parallel(len(plans), prefer="threads")(jobs)
+        return [run or self.run(plan, seconds) for run, plan in zip(found, plans, strict=True)]
 
     def rents(self, run: Run) -> FloatArray:
         """Steps x capacities: what a unit of each earned. Each scenario has its own steps."""

@@ -4,8 +4,9 @@ A model builds on whatever does well on the chosen periods. Once every site is w
 is truly worth, in good times and in hard ones, there is nothing left to overfit.
 """
 
+from typing import Any
+
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, lsqr
 
 from energy_repset.core.features import Probes
 from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
@@ -37,6 +38,8 @@ def calibrate(
     Returns:
         The factors, series x k, and the profiles that they give within each series' range.
     """
+    from scipy.sparse.linalg import lsqr
+
     real, (n, _, steps) = system.profiles[:, items], system.profiles.shape
     low, high = (
         extreme(system.profiles, axis=(1, 2), keepdims=True) for extreme in (np.min, np.max)
@@ -77,8 +80,10 @@ def calibrate(
 
 def _jacobian(
     net: FloatArray, prices: FloatArray, slopes: FloatArray, total_weight: FloatArray
-) -> LinearOperator:
+) -> Any:
     """How the probes and then the means move with each factor, never formed as a matrix."""
+    from scipy.sparse.linalg import LinearOperator
+
     n, k, _ = slopes.shape
     on_means = slopes.sum(axis=2) * total_weight[:, None]
 

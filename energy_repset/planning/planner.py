@@ -123,10 +123,8 @@ class Planner:
         operated = probes.operate(system, plans, levels)
         found, unmet = probes.as_probes(plans, levels, operated, system.shares)
         self._probes.append(found)
-        gaps = (
-            unmet.T[items] - (found.unmet if self.rescale else self._wanted(found))
-        ) * found.weight
-        self._gaps.append(tuning.TRIAL_WEIGHT * gaps)
+        wanted = found.unmet if self.rescale else self._wanted(found)  # else scaling adds margins
+        self._gaps.append(tuning.TRIAL_WEIGHT * ((unmet.T[items] - wanted) * found.weight))
         exposure = probes.exposure(plans, needs, len(self.context))[items]
         self._exposure.append(tuning.TRIAL_EXPOSURE * exposure)
         weights = probes.probe_weights(plans, short, operated[1] @ system.shares)[probes.BALANCE]
@@ -180,10 +178,8 @@ class Planner:
     ) -> Draft:
         """Give periods their values, under this assignment or else the weights alone."""
         context, kept, columns = self.context, self.pool.kept, self.system.columns
-        factors, profiles = (
-            np.ones((len(items), len(context.columns))),
-            self.system.profiles[:, items],
-        )
+        factors = np.ones((len(items), len(context.columns)))
+        profiles = self.system.profiles[:, items]
         if calibrated and self.rescale and len(items) < len(context):
             fields = zip(*(vars(each).values() for each in self._probes), strict=True)
             known = Probes(*map(np.concatenate, fields))
@@ -193,13 +189,9 @@ class Planner:
             factors[:, columns[columns >= 0]] = scaling[columns >= 0].T
         shares = np.tile(weights, (len(context), 1)) if shares is None else shares
         choice = Choice(items, shares, kept=kept)
-        return Draft(
-            with_totals(context, choice, factors)
-            if self.rescale
-            else replace(choice, factors=factors),
-            weights,
-            profiles,
-        )
+        if self.rescale:
+            return Draft(with_totals(context, choice, factors), weights, profiles)
+        return Draft(replace(choice, factors=factors), weights, profiles)
 
     def _assigned(self, draft: Draft, calibrated: bool = True) -> Choice:
         items = draft.choice.items
@@ -214,9 +206,8 @@ class Planner:
 
     def _seasons(self, items: IntArray, weights: FloatArray, profiles: FloatArray) -> FloatArray:
         """What the assignment follows: the balances of a seasonal store, made a little deeper."""
-        deeper = (
-            1 + tuning.SEASONAL_MARGIN * self.caution * fading(len(items), len(self.context))[0]
-        )
+        margin, _ = fading(len(items), len(self.context))
+        deeper = 1 + tuning.SEASONAL_MARGIN * self.caution * margin
         blocks = [(self._followed - self.system.shares @ self._followed) * deeper]
         blocks[0][items] /= deeper
         for plans, levels, balances, weight in self._seasonal:

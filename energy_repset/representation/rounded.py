@@ -42,6 +42,7 @@ class RoundedRepresentationModel:
             return choice
         magnitude = np.abs(context.values).mean(axis=0)
         means = choice.locate(context.profiles.mean(axis=1)) / np.where(magnitude, magnitude, 1)
+        means *= 1 if choice.factors is None else choice.factors
         least = np.bincount(own_part, minlength=n_parts)
         counts = _round_counts(choice.shares.sum(axis=0), least, means)
 
@@ -59,7 +60,8 @@ class RoundedRepresentationModel:
                 moved = transport(cost, np.ones(len(block)), demand.astype(float))
                 labels[others[block]] = parts[moved.argmax(axis=1)]
 
-        shift = np.bincount(labels, context.mass, n_parts) - context.mass @ choice.shares
+        mass = context.mass if choice.scale is None else context.mass * choice.scale
+        shift = np.bincount(labels, context.mass, n_parts) - mass @ choice.shares
         error = np.abs(shift @ means).max() / context.mass.sum()
         return choice.reassign(labels, rounding_error=float(error))
 

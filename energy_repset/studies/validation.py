@@ -43,7 +43,7 @@ class Validation:
         best_cost: The true cost of the best plan that was found on the way.
         best_capacities: That plan.
         lower_bound: No plan costs less. NaN for an estimate, which proves nothing.
-        history: After each run, the `seconds` so far, the `best_cost` and the `lower_bound`.
+        history: After each round, the `seconds` so far, the `best_cost` and the `lower_bound`.
         notes: What was assumed, and why it stopped early if it did.
     """
 
@@ -126,6 +126,7 @@ class Effort:
     gap: Positive
     time_limit: Positive | None
     slack_price: Positive | None
+    n_jobs: int | None
 
 
 def validate(
@@ -139,6 +140,7 @@ def validate(
     extra_functionality: Callable[..., None] | None = None,
     model_kwargs: Mapping[str, Any] | None = None,
     slack_price: float | None = None,
+    n_jobs: int | None = None,
     **reduction: Any,
 ) -> Validation:
     """Plan on a result, run that plan over the whole series, and bound its regret.
@@ -159,9 +161,11 @@ def validate(
         model_kwargs: Further arguments of `create_model`, such as `transmission_losses`.
         slack_price: What an unserved MWh costs, and a unit beyond a global limit. By default ten
             times the dearest fuel, and at least a tenth of the yearly cost of the dearest MW.
+        n_jobs: How many plans run at once, on joblib's threads or its configured backend. The
+            bounds hold for any number, but differ with it.
         **reduction: Options of `to_pypsa`, such as `within_period`.
     """
-    effort, start = Effort(gap, time_limit, slack_price), time.monotonic()
+    effort, start = Effort(gap, time_limit, slack_price, n_jobs), time.monotonic()
     is_result = isinstance(result, RepSetResult | SlicedResult)
     if not (is_result and (network is None or is_network(network))):
         raise ConfigError("validate takes a result, and then a PyPSA network or nothing.")
@@ -221,15 +225,17 @@ def _tighten(
     trials: Trials, planes: Planes, effort: Effort, start: float
 ) -> tuple[pd.DataFrame, list[str]]:
     """Run plans until the gap is closed. Returns the history, and why it stopped if it is not."""
-    rows, reason = [], f"{MAX_RUNS:,} runs"
+    from joblib import effective_n_jobs
+
+    rows, reason, at_once = [], f"{MAX_RUNS:,} runs", effective_n_jobs(effort.n_jobs)
     try:
-        for _ in progress(range(MAX_RUNS), "Closing the gap"):
+        for _ in progress(range(0, MAX_RUNS, at_once), "Closing the gap"):
             rows.append((time.monotonic() - start, planes.best.cost, planes.lower_bound))
             if planes.gap <= effort.gap:
                 break
             if (left := (effort.time_limit or np.inf) - rows[-1][0]) <= 0:
                 raise TimeoutError
-            planes.add(trials.run(planes.next_plan(effort.gap), left))
+            planes.add(*trials.run_all(planes.next_plans(effort.gap, at_once), left))
     except (TimeoutError, KeyboardInterrupt) as stop:
         reason = "the time limit" if isinstance(stop, TimeoutError) else "Ctrl-C"
     notes = []

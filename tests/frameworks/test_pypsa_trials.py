@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import energy_repset as rep
 from energy_repset.cli import main
 from energy_repset.networks.trials import Trials
+from energy_repset.studies.models import NetworkModel
 
 pypsa = pytest.importorskip("pypsa")
 
@@ -91,6 +92,27 @@ def test_the_optimum_lies_between_the_bounds(solve, seed, shedding):
     assert check.regret - 1e-6 <= check.cost / optimum - 1 <= check.regret_bound + 1e-6
 
 
+@pytest.mark.parametrize("backend", ["threading", "dask"])
+def test_plans_run_at_once_on_any_backend(solve, backend):
+    from distributed import Client
+    from joblib import parallel_config
+
+    network = grid(days=8, shedding=True)
+    with Client(processes=False, dashboard_address=None), parallel_config(backend):
+        check = rep.validate(ward(network), network, gap=0.05, n_jobs=2)
+    assert check.lower_bound <= solve(network) <= check.best_cost <= 1.05 * check.lower_bound
+
+
+def test_a_plan_that_runs_out_of_energy_says_how_much_too_small_it_is():
+    network = grid(days=8, shedding=True)
+    network.remove("Generator", "g3")
+    model, result = NetworkModel(network), ward(network, 2)
+    trial, trials = model(result), Trials(network)
+    grown = trials.run((1 + trial.shortfall) * trials.plan(result, horizon="data")[1])
+    assert trial.shortfall > 0
+    assert trial.reduced_cost < grown.cost < (trial.reduced_cost + trial.cost) / 2
+
+
 @pytest.mark.core
 def test_the_year_as_it_ran_balances_with_what_was_unserved(tmp_path):
     network = grid()
@@ -126,14 +148,14 @@ def test_the_cost_is_that_of_pypsa_at_fixed_capacities(solve):
 
 
 def test_ctrl_c_leaves_valid_bounds(solve, monkeypatch):
-    network, runs, run = grid(shedding=True), iter(range(6)), Trials.run
+    network, runs, run = grid(shedding=True), iter(range(5)), Trials.run_all
 
     def interrupted(*args, **options):
         if next(runs, None) is None:
             raise KeyboardInterrupt
         return run(*args, **options)
 
-    monkeypatch.setattr(Trials, "run", interrupted)
+    monkeypatch.setattr(Trials, "run_all", interrupted)
     with pytest.warns(rep.RepSetWarning, match="Ctrl-C"):
         check = rep.validate(ward(network), network, gap=1e-6)
     assert check.lower_bound <= solve(network) <= check.best_cost

@@ -1,5 +1,8 @@
 """Runs at given capacities and their planes, against random programs that are solved in full."""
 
+import pickle
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.optimize import linprog
 
+from energy_repset.networks.barrier import interior_solution
 from energy_repset.networks.bounds import Planes, excess
 from energy_repset.networks.operation import Operation
 from energy_repset.networks.program import Program, Solver
@@ -64,8 +68,29 @@ def test_a_run_is_optimal_and_its_plane_lies_below_every_plan(seed):
         assert run.cost + run.slope @ (other.plan - run.plan) <= other.cost + 1e-6
 
 
-@given(st.integers(0, 10_000))
-def test_the_optimum_is_between_the_bounds_after_every_run(seed):
+@given(st.integers(0, 10_000), st.sampled_from([1e-3, 1, 1e6]))
+def test_the_interior_solution_is_optimal_in_any_units(seed, unit):
+    program = random_program(seed)
+    values = interior_solution(replace(program, rows=unit * program.rows)) / unit
+    assert program.cost @ values == pytest.approx(optimum(program), rel=1e-6)
+    reached = program.matrix @ values
+    assert reached == pytest.approx(reached.clip(*program.rows), abs=1e-6)
+
+
+def test_a_program_without_a_solution_has_no_interior_one():
+    program = random_program(0)
+    assert interior_solution(replace(program, columns=np.zeros_like(program.columns))) is None
+
+
+def test_a_twin_runs_alike_in_another_process():
+    operation, plan = Operation(random_program(0), np.arange(PLANTS), Solver()), np.ones(PLANTS)
+    cost = operation.run(plan).cost
+    assert pickle.loads(pickle.dumps(operation)).run(plan).cost == pytest.approx(cost)
+    assert operation.twin().run(plan).cost == pytest.approx(cost)
+
+
+@given(st.integers(0, 10_000), st.integers(1, 3))
+def test_the_optimum_is_between_the_bounds_after_every_run(seed, at_once):
     program = random_program(seed)
     operation, truth = Operation(program, np.arange(PLANTS), Solver()), optimum(program)
     planes = Planes(operation.investment, operation.run(np.ones(PLANTS)))
@@ -73,7 +98,7 @@ def test_the_optimum_is_between_the_bounds_after_every_run(seed):
         assert planes.lower_bound - 1e-6 <= truth <= planes.best.cost + 1e-6
         if planes.gap <= 0.001:
             break
-        planes.add(operation.run(planes.next_plan(0.001)))
+        planes.add(*map(operation.run, planes.next_plans(0.001, at_once)))
     assert planes.gap <= 0.001
 
 

@@ -63,3 +63,12 @@ def test_units_do_not_matter(example):
         round_choice(rep.ProblemContext(frame * f), choice) for f in (1, [1e6, 1, 1e-3])
     )
     assert (plain.shares != scaled.shares).nnz == 0
+
+
+def test_the_rounding_error_is_that_of_the_scaled_values(days):
+    rng, items = np.random.default_rng(0), np.arange(0, 12, 2)
+    shares, factors = rng.dirichlet([1] * 6, len(days)), rng.uniform(0.5, 1, (6, len(days.columns)))
+    whole = round_choice(days, rep.Choice(items, shares, factors=factors))
+    means = factors * days.profiles[items].mean(axis=1) / days.values.mean(axis=0)
+    shift = np.abs((whole.shares.sum(axis=0) - shares.sum(axis=0)) @ means)
+    assert whole.diagnostics["rounding_error"] == pytest.approx(shift.max() / len(days))

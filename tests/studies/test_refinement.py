@@ -94,3 +94,14 @@ def test_a_fault_in_the_first_round_is_raised(frame, answer, error, message):
 def test_bad_options_are_refused_before_the_model_runs(frame, options):
     with pytest.raises(rep.ConfigError, match="refine"):
         rep.refine(frame, 4, scripted()[0], **options)
+
+
+def test_the_margin_outgrows_a_shortfall_and_then_closes_in_on_it(frame):
+    context = rep.ProblemContext(frame, "day")
+    planner = rep.PlanningSearch(4).planner(context, rep.PlanningFeatureEngineer().extract(context))
+    first = planner.caution
+    planner.widen_margin(shortfall=0.1)
+    wide = planner.caution
+    planner.narrow_margin()
+    assert wide > 2 * first
+    assert planner.caution == pytest.approx((first + wide) / 2)

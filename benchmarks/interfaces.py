@@ -58,11 +58,10 @@ def jobs(folder):
             lambda _, csv: run(folder, sys.executable, "-c", TSAM_SCRIPT, csv),
         )
 
-    unlimited = [float("inf")] * 3  # its checks solve models, and tsam has none
     yield "`select`, Ward", *select(method="ward"), [0.5] * 3
     yield "Command line, Ward", *command("ward"), [0.5] * 3
     yield "`select`, planning with `checks=0`", *select(method="planning", checks=0), [15, 15, 5]
-    yield "`select`, planning", *select(method="planning"), unlimited
+    yield "`select`, planning", *select(method="planning"), [15, 15, 5]
     yield "Command line, planning", *command("planning"), [15, 15, 5]
     for name, workflow in SEARCHES.items():
         yield name, lambda frame, _, workflow=workflow: workflow.run(frame), default_tsam, [5]

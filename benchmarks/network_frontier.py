@@ -10,46 +10,47 @@ from pathlib import Path
 import pandas as pd
 import plotly.express as px
 from network_cases import QUIET, networks, parser, timed
+from pypsa.descriptors import nominal_attrs
 
 import energy_repset as rep
 from energy_repset.networks.barrier import interior_solution
 from energy_repset.networks.trials import Trials, quietly
 
 
-def days(network, **options):
-    return rep.export.to_pypsa(network, rep.select(network, **options))
+def days(network, limit, **options):
+    return solved(rep.export.to_pypsa(network, rep.select(network, **options)), limit)
 
 
-def resampled(network, hours):
-    return network.cluster.temporal.resample(f"{hours}h")
+def improved(network, limit, gap):
+    """The best plan that `validate` finds on its way to a proof."""
+    result = rep.select(network, 12, runs=0)
+    return rep.validate(result, network, gap, time_limit=limit).best_capacities
 
 
-def segmented(network, steps):
-    return network.cluster.temporal.segment(steps)
+def resampled(network, limit, hours):
+    return solved(network.cluster.temporal.resample(f"{hours}h"), limit)
+
+
+def segmented(network, limit, steps):
+    return solved(network.cluster.temporal.segment(steps), limit)
 
 
 METHODS = {
-    "Days, runs=0": {f"k={k}": partial(days, k=k, runs=0) for k in (12, 24, 48)},
+    "Days, runs=0": {f"k={k}": partial(days, k=k, runs=0) for k in (24, 48)},
     "Days": {f"k={k}": partial(days, k=k) for k in (24, 48)},
-    "Days in 8 segments": {f"k={k}": partial(days, k=k, segments=8) for k in (24, 48)},
+    "Best plan of validate": {f"gap={gap}": partial(improved, gap=gap) for gap in (0.03, 0.01)},
     "Resampling": {f"{n} h": partial(resampled, hours=n) for n in (24, 12, 8, 6, 4, 3, 2)},
     "Segments": {f"{n:,}": partial(segmented, steps=n) for n in (365, 730, 1095, 1460, 2190, 4380)},
 }
 
 
-def solved(network, reduce, seconds):
-    """The reduced network, solved by interior point, which is the quickest way for all of them."""
-    reduced, settings = reduce(network), {"solver": "ipm", "time_limit": seconds}
-    return reduced if reduced.optimize(solver_options=settings, **QUIET)[1] == "optimal" else None
-
-
-def plan_of(reduced, trials):
-    sizes = {"Store": "e_nom_opt", "Line": "s_nom_opt", "Transformer": "s_nom_opt"}
-    plan = [
-        reduced.c[kind].static.loc[name, sizes.get(kind, "p_nom_opt")]
-        for kind, name in trials.capacities.index
-    ]
-    return pd.Series(plan).to_numpy().clip(*trials.operation.investment.box())
+def solved(network, limit):
+    """The capacities by component and name, by interior point; None past the time limit."""
+    settings = {"solver": "ipm", "time_limit": limit}
+    if network.optimize(solver_options=settings, **QUIET)[1] != "optimal":
+        return None
+    sizes = {kind: network.c[kind].static[f"{size}_opt"] for kind, size in nominal_attrs.items()}
+    return pd.concat(sizes)
 
 
 def frontier(network, goal, limit):
@@ -57,10 +58,15 @@ def frontier(network, goal, limit):
     trials = Trials(network)
     optimum = trials.program.cost @ interior_solution(trials.program)
     for method, settings in METHODS.items():
-        for setting, reduce in settings.items():
-            reduced, seconds = timed(solved, network, reduce, limit)
-            cost = float("nan") if reduced is None else trials.run(plan_of(reduced, trials)).cost
-            yield method, setting, seconds, (regret := 100 * (cost / optimum - 1))
+        for setting, plan_on in settings.items():
+            plan, seconds = timed(plan_on, network, limit)
+            if plan is None:
+                yield method, setting, seconds, float("nan")
+                break
+            sizes = (
+                plan[trials.capacities.index].to_numpy().clip(*trials.operation.investment.box())
+            )
+            yield method, setting, seconds, (regret := 100 * (trials.run(sizes).cost / optimum - 1))
             if regret <= goal or seconds > limit:
                 break
 

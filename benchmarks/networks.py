@@ -36,7 +36,7 @@ def measure(network, options):
     times = [f"{selecting:.0f}", f"{reduced:.1f}", proof]
     if not options.full:
         return [*times, "", "", "", regret, f"{peak:.1f}", costs], [np.nan, np.nan]
-    settings = {"solver": "ipm", "time_limit": options.full}
+    settings = {"solver": "ipm", "time_limit": options.full * reduced}
     (_, condition), full = timed(network.optimize, solver_options=settings, **QUIET)
     over, under = ("", "") if condition == "optimal" else ("over ", "under ")
     if condition == "optimal":
@@ -51,7 +51,8 @@ def main():
     arguments.add_argument("-k", type=int, default=24)
     arguments.add_argument("--runs", type=int, choices=range(1, 21), metavar="N")
     arguments.add_argument("--validate", type=float, default=600, help="time limit, or 0 to skip")
-    arguments.add_argument("--full", type=float, default=600, help="time limit, or 0 to skip")
+    limit = "time limit, as a multiple of the reduced solve's time, or 0 to skip"
+    arguments.add_argument("--full", type=float, default=100, help=limit)
     options, ratios = arguments.parse_args(), []
     print(f"| {COLUMNS} | Cost of each run |\n|---{'|--:' * 8}|---|")
     with quietly():

@@ -24,7 +24,7 @@ def measure(network, options):
     """The cells of a row, and its two ratios. Where the full solve is stopped, they are bounds."""
     result, selecting = timed(rep.select, network, options.k, runs=options.runs)
     costs = ", ".join(f"{each['cost']:.5g}" for each in result.diagnostics["rounds"])
-    reduced = timed(solve_reduced, network, result)[1]
+    reduced = timed(solve_reduced, network, result)[1] if options.full else np.nan
     proof = regret = ""
     if options.validate:
         check, seconds = timed(rep.validate, result, network, time_limit=options.validate)
@@ -33,7 +33,7 @@ def measure(network, options):
             f"{100 * check.regret:.1f} to {100 * check.regret_bound:.1f}",
         )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    times = [f"{selecting:.0f}", f"{reduced:.1f}", proof]
+    times = [f"{selecting:.0f}", f"{reduced:.1f}" if options.full else "", proof]
     if not options.full:
         return [*times, "", "", "", regret, f"{peak:.1f}", costs], [np.nan, np.nan]
     settings = {"solver": "ipm", "time_limit": options.full * reduced}
@@ -51,7 +51,7 @@ def main():
     arguments.add_argument("-k", type=int, default=24)
     arguments.add_argument("--runs", type=int, choices=range(1, 21), metavar="N")
     arguments.add_argument("--validate", type=float, default=600, help="time limit, or 0 to skip")
-    limit = "time limit, as a multiple of the reduced solve's time, or 0 to skip"
+    limit = "time limit, as a multiple of the reduced solve's time, or 0 to skip both"
     arguments.add_argument("--full", type=float, default=100, help=limit)
     options, ratios = arguments.parse_args(), []
     print(f"| {COLUMNS} | Cost of each run |\n|---{'|--:' * 8}|---|")
@@ -60,8 +60,9 @@ def main():
             cells, own = measure(network, options)
             ratios.append(own)
             print(f"| {' | '.join([name, *cells])} |", flush=True)
-    selecting, reduced = np.exp(np.log(ratios).mean(axis=0))
-    print(f"\nGeometric means over the full solve: select {selecting:.2g}, reduced {reduced:.2g}")
+    if options.full:
+        selecting, reduced = np.exp(np.log(ratios).mean(axis=0))
+        print(f"\nGeometric mean ratios: select {selecting:.2g}, reduced {reduced:.2g}")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """Linear programs in HiGHS, run so that Ctrl-C and other threads get through."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from energy_repset.kernels.arrays import FloatArray
+from energy_repset.kernels.progress import interruptibly
 
 Highs = Any  # highspy.Highs, which is imported on first use
 Bounds = tuple[FloatArray, FloatArray]
@@ -31,9 +31,4 @@ def program(matrix: Any, cost: FloatArray, rows: Bounds, columns: Bounds, **opti
 
 def run(solver: Highs) -> None:
     """Solve in a thread of our own: highspy's own admits one solver for the whole process."""
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            pool.submit(solver.run).result()
-        except KeyboardInterrupt:
-            solver.cancelSolve()
-            raise
+    interruptibly(solver.run, solver.cancelSolve)

@@ -1,7 +1,8 @@
-"""A progress bar for work that turns out to be slow."""
+"""Work that turns out to be slow: a progress bar, and a way to stop it."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -15,3 +16,13 @@ def progress(steps: Iterable[T], description: str, total: int | None = None) -> 
     from tqdm import tqdm
 
     return tqdm(steps, desc=description, total=total, delay=1.5, leave=False)
+
+
+def interruptibly(job: Callable[[], T], cancel: Callable[[], object]) -> T:
+    """Run a compiled solver in a thread of its own, so that Ctrl-C gets through and cancels it."""
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(job).result()
+        except KeyboardInterrupt:
+            cancel()
+            raise

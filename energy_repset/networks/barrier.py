@@ -4,15 +4,21 @@ It factorises each Newton system, which on a reduced network is 3 to 7 times fas
 iterative solves of HiGHS.
 """
 
+from threading import Event
+
 import numpy as np
 from scipy import sparse
 
 from energy_repset.kernels.arrays import FloatArray
+from energy_repset.kernels.progress import interruptibly
 from energy_repset.networks.program import Program
+
+_LEAST_ACCURACY = 1e-6  # it aims at 1e-8, but may stall just short of that
+_FEW_ROWS = 200_000  # up to here the plain factorisation is quicker than a supernodal one
 
 
 def interior_solution(program: Program) -> FloatArray | None:
-    """The optimal values of the columns, or None unless Clarabel reaches its full accuracy."""
+    """The optimal values of the columns, or None if Clarabel finds none."""
     import clarabel
 
     width = len(program.cost)
@@ -27,11 +33,16 @@ def interior_solution(program: Program) -> FloatArray | None:
 
     settings = clarabel.DefaultSettings()
     settings.verbose = settings.iterative_refinement_enable = False
-    settings.direct_solve_method = "qdldl"
+    settings.direct_solve_method = "qdldl" if len(limits) <= _FEW_ROWS else "auto"
+    settings.reduced_tol_gap_abs = settings.reduced_tol_gap_rel = _LEAST_ACCURACY
+    settings.reduced_tol_feas = _LEAST_ACCURACY
     power, money = _typical(limits), _typical(program.cost)
     problem = sparse.csc_array((width, width)), program.cost / money, matrix, limits / power
-    found = clarabel.DefaultSolver(*problem, cones, settings).solve()
-    return power * np.array(found.x) if found.status == clarabel.SolverStatus.Solved else None
+    solver, stop = clarabel.DefaultSolver(*problem, cones, settings), Event()
+    solver.set_termination_callback(lambda _: stop.is_set())
+    found = interruptibly(solver.solve, stop.set)
+    is_solved = found.status in (clarabel.SolverStatus.Solved, clarabel.SolverStatus.AlmostSolved)
+    return power * np.array(found.x) if is_solved else None
 
 
 def _typical(values: FloatArray) -> float:

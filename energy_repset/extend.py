@@ -21,6 +21,7 @@ from energy_repset.core.scaling import ScaledColumns, column_importance
 from energy_repset.core.subset_search import Pool, SubsetSearch
 from energy_repset.core.weighting import assign_weights
 from energy_repset.kernels.arrays import first_min
+from energy_repset.kernels.centres import Cloud
 from energy_repset.kernels.matching import Matcher
 from energy_repset.kernels.progress import progress
 from energy_repset.planning.planner import Planner
@@ -32,6 +33,7 @@ __all__ = [
     "AssignsNewItems",
     "Batch",
     "ChecksContext",
+    "Cloud",
     "Count",
     "KeepRules",
     "Matcher",

@@ -22,6 +22,7 @@ from energy_repset.core.subset_search import Pool, SubsetSearch
 from energy_repset.core.weighting import assign_weights
 from energy_repset.kernels.arrays import first_min
 from energy_repset.kernels.centres import Cloud
+from energy_repset.kernels.distances import squared_distances
 from energy_repset.kernels.matching import Matcher
 from energy_repset.kernels.progress import progress
 from energy_repset.planning.planner import Planner
@@ -62,6 +63,7 @@ __all__ = [
     "matcher_for",
     "one_hot",
     "progress",
+    "squared_distances",
     "suggest",
     "warn",
     "with_text_keys",

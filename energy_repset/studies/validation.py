@@ -240,8 +240,11 @@ def _tighten(
         reason = "the time limit" if isinstance(stop, TimeoutError) else "Ctrl-C"
     notes = []
     if planes.gap > effort.gap:
-        notes.append(f"It stopped at {reason}, with a gap of {planes.gap:.1%}. The bounds hold.")
-        warn(f"validate: {notes[0]} Allow more time to narrow them.")
+        left_open = f"with a gap of {planes.gap:.1%}. The bounds hold"
+        if np.isinf(planes.lower_bound):
+            left_open = "before it had a lower bound. The regret is at least as given"
+        notes.append(f"It stopped at {reason}, {left_open}.")
+        warn(f"validate: {notes[0]} Allow more time to narrow the gap.")
     return pd.DataFrame(rows, columns=["seconds", "best_cost", "lower_bound"]), notes
 
 

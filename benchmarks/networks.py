@@ -41,6 +41,9 @@ def measure(network, options):
     over, under = ("", "") if condition == "optimal" else ("over ", "under ")
     if condition == "optimal":
         regret = f"{100 * (result.scores['cost'] / network.objective - 1):.1f}"
+        if options.validate:
+            optimum = network.objective * (1 + 1e-6)
+            assert check.lower_bound <= optimum <= check.best_cost * (1 + 2e-6)
     ratios = [selecting / full, reduced / full]
     shares = [f"{under}{ratio:.2g}" for ratio in ratios]
     return [*times, f"{over}{full:.0f}", *shares, regret, f"{peak:.1f}", costs], ratios

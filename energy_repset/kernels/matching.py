@@ -6,7 +6,7 @@ every addition or swap at once.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from energy_repset.kernels.projection import least_norm_weights
 
 _SWAPS_TRIED = 6  # the ranking of swaps ignores the floors, so the first few are scored in full
 _SHAKEN = 2  # members replaced at random on a restart; one would just be swapped back
+_WHOLE_GRAM = 400  # of so few points, most rows get used, and one product makes them faster
 # Many members among far more points are sought in a series of pools, at a fraction of the cost.
 _FEW_MEMBERS, _FEW_POINTS, _POOL_PER_MEMBER, _STEPS_PER_POOL = 48, 4000, 10, 15
 
@@ -97,16 +98,36 @@ class Matcher:
         self, members: IntArray, k: int, fixed: int, steps: int, rng: np.random.Generator
     ) -> IntArray:
         """The best subset reached from `members`, of which the first `fixed` stay in place."""
-        best = self._subset(members)
-        while len(best.members) < k:
-            best = self._add(best)
-        current = best
+        best = current = self._subset(members if len(members) == k else self._grown(members, k))
+        stable: set[frozenset[int]] = set()  # most shakes lead back to one of these
         for _ in progress(range(steps if fixed < k else 0), "Matching"):
-            swapped = self._swap(current, fixed)
+            key = frozenset(current.members.tolist())
+            swapped = current if key in stable else self._swap(current, fixed)
             if swapped.error < best.error * (1 - TIE):
                 best = swapped
-            current = self._shake(best, fixed, rng) if swapped is current else swapped
+            if swapped is current:
+                stable.add(key)
+                swapped = self._shake(best, fixed, rng)
+            current = swapped
         return best.members
+
+    def _grown(self, members: IntArray, k: int) -> IntArray:
+        """Add the point that gains most until there are k, each as a row of a Cholesky factor."""
+        chosen, factor = members.tolist(), np.empty((k, len(self.points)))
+        # What a regression on the members leaves of each point's norm, and of the number 1.
+        schur_complement, rest = self._norms, np.ones(len(self.points))
+        for place in range(k):
+            if place == len(chosen):
+                gain = rest * np.abs(rest) / schur_complement
+                gain[chosen] = -np.inf
+                chosen.append(first_max(gain))
+            point = chosen[place]
+            pivot = np.sqrt(schur_complement[point])
+            (row,) = self._gram_rows(np.array([point]))
+            factor[place] = (row - factor[:place, point] @ factor[:place]) / pivot
+            rest -= factor[place] * (rest[point] / pivot)
+            schur_complement = np.maximum(schur_complement - factor[place] ** 2, self.ridge)
+        return np.array(chosen)
 
     def _exposed(self, members: IntArray) -> float:
         return float(self.exposure[members].min(axis=0).sum())
@@ -124,6 +145,15 @@ class Matcher:
         exposed[:, helpful] = covers @ (offered - kept).T + kept.sum(axis=1)
         return exposed
 
+    def _gram_rows(self, members: IntArray) -> FloatArray:
+        if len(self.points) <= _WHOLE_GRAM:
+            return self._gram[members]
+        return np.array([self._row(point) for point in members.tolist()])
+
+    @cached_property
+    def _gram(self) -> FloatArray:
+        return self.points @ self.points.T + self.ridge * np.eye(len(self.points))
+
     def _gram_row(self, point: int) -> FloatArray:
         row: FloatArray = self.points @ self.points[point]
         row[point] += self.ridge
@@ -132,7 +162,7 @@ class Matcher:
     def _subset(self, members: IntArray) -> _Subset:
         from scipy.linalg import cholesky, lapack
 
-        gram = np.array([self._row(point) for point in members.tolist()])
+        gram = self._gram_rows(members)
         root, _ = lapack.dtrtri(cholesky(gram.take(members, axis=1), check_finite=False))
         inverse = root @ root.T
         error = self._rough_error(members, inverse.sum(axis=1), inverse.diagonal())
@@ -156,11 +186,6 @@ class Matcher:
         explained = np.einsum("ij,ij->j", gram, slopes)
         schur_complement = np.maximum(self._norms[outside] - explained, self.ridge)
         return outside, slopes, schur_complement, (1 - slopes.sum(axis=0)) / schur_complement
-
-    def _add(self, subset: _Subset) -> _Subset:
-        outside, _, schur_complement, raw = self._newcomers(subset)
-        entrant = outside[first_max(raw * np.abs(raw) * schur_complement)]
-        return self._subset(np.append(subset.members, entrant))
 
     def _swap(self, subset: _Subset, fixed: int) -> _Subset:
         """The best of the most promising swaps, or `subset` itself if none gains."""

@@ -42,12 +42,13 @@ def _balance(
     excess = flow.sum(axis=1) - demand
     # The least added cost of a move from one column to another, and the item that has it.
     extra, mover = np.empty((k, k)), np.empty((k, k), dtype=np.intp)
-    changed = set(range(k))
+    graph, changed = sparse.csr_array(np.ones((k, k))), set(range(k))
     while excess.max() > _DUST and excess.min() < -_DUST:
         while changed:
             column = changed.pop()
             extra[column], mover[column] = _cheapest_moves(cost, flow[column], column)
-        distances, before = _shortest_paths(extra + prices[:, None] - prices, excess > _DUST)
+        lengths = extra + prices[:, None] - prices
+        distances, before = _shortest_paths(graph, lengths, excess > _DUST)
         prices += distances  # under which every move on those paths is free
         for short in np.flatnonzero(excess < -_DUST).tolist():
             moves, source = [], short
@@ -78,16 +79,14 @@ def _cheapest_moves(cost: FloatArray, held: FloatArray, column: int) -> tuple[Fl
     return added[np.arange(len(added)), cheapest], members[cheapest]
 
 
-def _shortest_paths(lengths: FloatArray, is_source: BoolArray) -> tuple[FloatArray, list[int]]:
+def _shortest_paths(
+    graph: sparse.csr_array, lengths: FloatArray, is_source: BoolArray
+) -> tuple[FloatArray, list[int]]:
     """Each node's distance from the nearest source, and the node before it (negative if none)."""
     from scipy.sparse.csgraph import dijkstra
 
-    nodes = np.arange(len(lengths) + 1, dtype=np.int32)
-    edges = lengths.clip(min=0).ravel(), np.tile(nodes[:-1], len(lengths)), nodes * len(lengths)
+    np.maximum(lengths.ravel(), 0, out=graph.data)  # in this form a zero is an edge too
     distances, before, _ = dijkstra(
-        sparse.csr_array(edges, lengths.shape),  # in this form a zero is an edge too
-        indices=np.flatnonzero(is_source),
-        return_predecessors=True,
-        min_only=True,
+        graph, indices=np.flatnonzero(is_source), return_predecessors=True, min_only=True
     )
     return distances, before.tolist()

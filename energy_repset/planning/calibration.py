@@ -60,10 +60,9 @@ def calibrate(
 
     change, scaled = np.zeros(unit.shape), real
     for _ in range(_GAUSS_NEWTON_STEPS):
-        load = np.tensordot(net, scaled.swapaxes(1, 2), 1).swapaxes(0, 1) - level[:, None]
-        unmet, prices = unmet_and_prices(
-            np.ascontiguousarray(load), probes.energy / system.step_hours, probes.power
-        )
+        load = np.tensordot(net, scaled.swapaxes(1, 2), 1).swapaxes(0, 1).copy()
+        load -= np.repeat(level[:, None], len(items), axis=1)
+        unmet, prices = unmet_and_prices(load, probes.energy / system.step_hours, probes.power)
         prices = np.moveaxis(prices, 0, 2).reshape(len(net), -1) * weight[:, None]
         slopes = real * (scaled < high) * (unit * weights / steps)[:, :, None]
         jacobian = _jacobian(net, prices, slopes.astype(real.dtype), total_weight)

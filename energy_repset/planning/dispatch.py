@@ -27,28 +27,29 @@ def unmet_load(net: FloatArray, energy: FloatArray, power: FloatArray) -> FloatA
         2 x plans x periods: with a battery that ends each period as it began it, and with one
         that carries its charge through the last few periods.
     """
-    zero, size, limit = (  # whole arrays, on which NumPy is faster than on broadcast ones
-        np.full(net.shape[1:], x, net.dtype) for x in (0, energy[:, None], power[:, None])
-    )
-    level, lack = np.zeros((2, 2, *net.shape[1:]), net.dtype)
+    zero, size, limit, reverse = _spread(net, 0 * energy, energy, power, -power)
+    level, lack, wanted = np.zeros((3, 2, *net.shape[1:]), net.dtype)  # from empty, and from full
     level[1] = size
-    gain, beyond_power = np.zeros_like(level)
-    for step in net:
-        draw = np.minimum(step, limit)
-        beyond_power += step - draw
-        np.maximum(draw, BATTERY_ROUND_TRIP * np.maximum(draw, -limit), out=draw)
+    gain, beyond_power, draw, spare = np.zeros((4, *net.shape[1:]), net.dtype)
+    for step in net:  # in place, since most of the method's arithmetic is here
+        np.minimum(step, limit, out=draw)
+        beyond_power += np.subtract(step, draw, out=spare)
+        _lose_on_charging(draw, reverse, spare)
         gain -= draw
-        wanted = level - draw
+        np.subtract(level, draw, out=wanted)
         np.maximum(wanted, zero, out=level)
-        lack += level - wanted
+        lack += np.subtract(level, wanted, out=wanted)
         np.minimum(level, size, out=level)
     low, high = level
-    carried = high
+    carried = np.roll(high, 1, axis=1)
     for _ in range(_PERIODS_REMEMBERED):
-        carried = np.clip(np.roll(carried, 1, axis=1) + gain, low, high)
-    starts = np.stack([np.where(gain > 0, high, low), np.roll(carried, 1, axis=1)])
-    unmet: FloatArray = (np.maximum(lack[1], lack[0] - starts) + beyond_power) / len(net)
-    return unmet
+        carried += gain
+        np.minimum(np.maximum(carried, low, out=spare), high, out=spare)
+        carried[:, 0], carried[:, 1:] = spare[:, -1], spare[:, :-1]
+    unmet: FloatArray = np.stack([np.where(gain > 0, high, low), carried])  # as yet the starts
+    np.maximum(np.subtract(lack[0], unmet, out=unmet), lack[1], out=unmet)
+    unmet += beyond_power
+    return unmet / len(net)
 
 
 def unmet_and_prices(
@@ -59,23 +60,36 @@ def unmet_and_prices(
     Returns:
         Plans x periods, and steps x plans x periods. The slopes are of the sum over steps.
     """
-    size, limit = energy.astype(net.dtype)[:, None], power.astype(net.dtype)[:, None]
+    zero, size, limit, reverse = _spread(net, 0 * energy, energy, power, -power)
     draw = np.minimum(net, limit)
-    draw = np.maximum(draw, BATTERY_ROUND_TRIP * np.maximum(draw, -limit))
-    level, wanted = (draw.sum(axis=0) < 0) * size, np.empty_like(net)
+    beyond_power = net - draw
+    _lose_on_charging(draw, reverse, wanted := np.empty_like(net))
+    level = (draw.sum(axis=0) < 0) * size
     for step in [*range(len(net))] * 2:  # the first pass finds the level at which it cycles
         np.subtract(level, draw[step], out=wanted[step])
-        level = np.minimum(np.maximum(wanted[step], 0), size)
+        np.minimum(np.maximum(wanted[step], zero, out=level), size, out=level)
     # Stored energy has worth if the battery runs empty before it is next full.
     is_empty, has_room = wanted < 0, wanted <= size
     worth, has_worth = np.zeros(level.shape, dtype=bool), np.empty(net.shape, dtype=bool)
     for step in [*range(len(net))][::-1] * 2:
         worth = has_worth[step] = is_empty[step] | (worth & has_room[step])
-    prices = (has_worth & (net > -limit)) * np.where(net > 0, 1, BATTERY_ROUND_TRIP).astype(
-        net.dtype
-    )
-    unmet = (np.maximum(-wanted, 0) + np.maximum(net - limit, 0)).mean(axis=0)
-    return unmet, np.maximum(prices, net > limit)
+    # More load in a surplus takes from the charge, which would have lost a part anyway.
+    prices = (has_worth & (net > reverse)) * net.dtype.type(BATTERY_ROUND_TRIP)
+    np.maximum(prices, (has_worth & (net > 0)) | (net > limit), out=prices)
+    beyond_power -= np.minimum(wanted, zero, out=wanted)
+    return beyond_power.mean(axis=0), prices
+
+
+def _lose_on_charging(draw: FloatArray, reverse: FloatArray, spare: FloatArray) -> None:
+    """Limit each negative draw to `reverse`, and take the round trip's loss from it."""
+    np.maximum(draw, reverse, out=spare)
+    spare *= BATTERY_ROUND_TRIP
+    np.maximum(draw, spare, out=draw)
+
+
+def _spread(net: FloatArray, *by_plan: FloatArray) -> list[FloatArray]:
+    """Each as a whole array of plans x periods, on which NumPy is faster than on broadcast ones."""
+    return [np.full(net.shape[1:], each[:, None], net.dtype) for each in by_plan]
 
 
 def firm_need(net: FloatArray, energy: FloatArray, power: FloatArray) -> FloatArray:
@@ -93,7 +107,7 @@ def firm_need(net: FloatArray, energy: FloatArray, power: FloatArray) -> FloatAr
         Plans x days.
     """
     total = np.zeros(net.shape[:2], net.dtype)
-    ranked = np.moveaxis(np.sort(net, axis=2), 2, 0)[::-1]
+    ranked = np.moveaxis(np.sort(net, axis=2), 2, 0).copy()[::-1]
     need, size = ranked[0] - power.astype(net.dtype)[:, None], energy.astype(net.dtype)[:, None]
     for count, step in enumerate(ranked, start=1):
         total += step

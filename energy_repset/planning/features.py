@@ -116,7 +116,7 @@ class PlanningFeatureEngineer:
         extremes = context.step_items[np.r_[series.argmax(axis=0), series.argmin(axis=0)]]
         target = Target(
             margin=by_feature(self.margin * has_margin),
-            carry=by_feature((carried - cyclic) * np.c_[[*tuning.CARRIED]]),
+            carry=by_feature((carried - cyclic) * np.array(tuning.CARRIED)[:, None]),
             ridge=tuning.RIDGE,
             exposure=probes.exposure(plans, needs, len(context)) * site_factor(system),
             followed=np.hstack([balances, tuning.STATISTICS_FOLLOWED * statistics]),

@@ -61,10 +61,8 @@ def draw_plans(
     peers = allowed @ (system.is_solar[:, None] == system.is_solar).astype(float)
     start = np.column_stack([0.5 * allowed / np.maximum(peers, 1), np.full(count, 0.1)])
     if (inflow := np.flatnonzero(system.is_inflow)).size:
-        start[:, inflow], prices[:, inflow] = (
-            allowed[:, inflow] * draw_inflow(system, count, rng),
-            np.nan,
-        )
+        start[:, inflow] = allowed[:, inflow] * draw_inflow(system, count, rng)
+        prices[:, inflow] = np.nan
     given = _by_name(capacities, system.roles.supply, BATTERY_POWER) * yields / system.units[0]
     is_given = is_whole[:, None] & ~np.isnan(given)
     start[is_given] = (given * np.exp(tuning.GIVEN_SPREAD * rng.normal(size=start.shape)))[is_given]
@@ -101,15 +99,21 @@ def plans_near(system: System, built: FloatArray, rng: np.random.Generator) -> P
     rows = built[np.arange(len(served)) % len(built)]
     sites, (energy, power) = rows[:, :-2], rows[:, -2:].T
     hours = np.divide(energy, power, out=np.full(len(rows), 4.0), where=(energy > 0) & (power > 0))
-    for plan in sites[len(built) :] if len(free := np.flatnonzero(~system.is_inflow)) else ():
-        kin = free[system.is_solar[free] == system.is_solar[rng.choice(free)]]
-        odds = system.peaks[kin] ** -4  # a model builds where the yield is good
-        moved = plan[kin] * rng.uniform(0, tuning.SHIFTED_SHARE)
-        plan[kin] -= moved
-        plan[rng.choice(kin, p=odds / odds.sum())] += moved.sum()
+    _move_between_sites(system, sites[len(built) :], rng)
     # A region keeps what is built in it, and its own part of the battery.
     sites = sites * allowed * np.where(allowed.all(axis=1), 1, served.max(axis=1))[:, None]
     return _pairs(served, sites, energy, hours, weight, rng)
+
+
+def _move_between_sites(system: System, plans: FloatArray, rng: np.random.Generator) -> None:
+    """In each plan, move a part of either wind or solar to one of its sites."""
+    free = np.flatnonzero(~system.is_inflow)
+    for plan in plans if len(free) else ():
+        kin = free[system.is_solar[free] == system.is_solar[free[rng.integers(len(free))]]]
+        odds = np.cumsum(system.peaks[kin] ** -4)  # a model builds where the yield is good
+        moved = plan[kin] * rng.uniform(0, tuning.SHIFTED_SHARE)
+        plan[kin] -= moved
+        plan[kin[odds.searchsorted(rng.random() * odds[-1])]] += moved.sum()
 
 
 def _pairs(

@@ -10,7 +10,7 @@ from energy_repset.planning.plans import Plans, log_uniform
 from energy_repset.planning.system import System
 
 NAMES = ("peak", "shoulder", "base", "deficit", "surplus", "balance")
-DEFICIT, SURPLUS, BALANCE = 3, 4, 5
+DEFICIT, SURPLUS, BALANCE = 3, 4, 5  # the probes before the balance each have a level
 
 
 def daily_needs(system: System, plans: Plans) -> FloatArray:
@@ -31,12 +31,11 @@ def exposure(plans: Plans, needs: FloatArray, n_periods: int) -> FloatArray:
     this. The very hardest days are left out: it is cheaper to shed on those than to build for them.
     A logarithm keeps one badly served plan from deciding everything.
     """
-    n_plans, n_days = needs.shape
+    n_days = needs.shape[1]
     hardest = np.maximum.reduceat(needs, np.arange(n_periods) * n_days // n_periods, axis=1)
-    lost = np.empty((n_periods, n_plans))
-    for plan, ranked in enumerate(np.sort(needs)[:, : n_days - int(tuning.SHED_DAYS * n_days)]):
-        above = np.cumsum(ranked[::-1])[::-1] - ranked * np.arange(len(ranked), 0, -1)
-        lost[:, plan] = np.interp(hardest[plan], ranked, above / n_days)
+    ranked = np.sort(needs)[:, : n_days - int(tuning.SHED_DAYS * n_days)]
+    above = np.cumsum(ranked[:, ::-1], axis=1)[:, ::-1] - ranked * np.arange(ranked.shape[1], 0, -1)
+    lost = np.column_stack(list(map(np.interp, hardest, ranked, above / n_days)))
     scaled: FloatArray = (
         tuning.EXPOSURE_WEIGHT * np.log1p(lost / tuning.EXPOSURE_SCALE) * plans.weight**2
     )
@@ -96,15 +95,14 @@ def as_probes(
     unmet[:, SURPLUS] = unmet[:, DEFICIT] - unmet[:, SURPLUS] - levels[SURPLUS, :, None]
     cyclic, carried = unmet @ shares
     short = np.maximum((unmet[0] > 1e-6) @ shares, 2 * shares.mean())
-    weight = np.c_[[*tuning.CALIBRATION_WEIGHTS]] * plans.weight / short
+    weight = np.array(tuning.CALIBRATION_WEIGHTS)[:, None] * plans.weight / short
     margin = tuning.SHORT_DAY_MARGIN * short
     margin[SURPLUS] = 0
     carry = tuning.CALIBRATION_CARRY * (carried - cyclic)
     battery = (np.tile(each, BALANCE) for each in (plans.energy, plans.power))
     terms = (each.ravel() for each in (levels, weight, cyclic, margin, carry))
-    return Probes(np.tile(plans.net, (BALANCE, 1)), *battery, *terms), unmet[0].reshape(
-        weight.size, -1
-    )
+    found = Probes(np.tile(plans.net, (BALANCE, 1)), *battery, *terms)
+    return found, unmet[0].reshape(weight.size, -1)
 
 
 def as_features(values: FloatArray, weights: FloatArray) -> FloatArray:

@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from energy_repset.core.context import ProblemContext
@@ -47,7 +48,7 @@ class ReferenceModel:
     @classmethod
     def drawn(cls, system: System, count: int, rng: np.random.Generator) -> Self:
         """Sets of costs that take turns at hydrogen, a fossil cap and neither."""
-        hydrogen, capped = np.arange(count) % 3 == np.c_[:2]
+        hydrogen, capped = (np.arange(count) % 3 == turn for turn in (0, 1))
         drawn = _PER_YEAR * draw_costs(system, count, rng, tuning.TRIAL_SPREAD)
         drawn[:, -1] *= _BATTERY_HOURS / 24
         limited = np.where(hydrogen, tuning.TURBINE_COST, tuning.BASE_COST)
@@ -68,33 +69,13 @@ class ReferenceModel:
     def plan(self, result: RepSetResult) -> tuple[FloatArray, FloatArray]:
         """For each set of costs, the least cost on the representatives, and its capacities."""
         series, hours, weights, previous = self._steps(result)
-        n, loads, width = len(hours), self.system.loads, self.capital.shape[1]
-        one, each, drain = (
-            np.ones((n, 1)),
-            sparse.eye_array(n, format="csr"),
-            sparse.diags_array(hours),
-        )
-        size, loss = np.eye(width)[-len(PLANTS) :, None], np.sqrt(tuning.BATTERY_ROUND_TRIP)
-        sites = np.pad(series[loads:].T, ((0, 0), (0, len(PLANTS))))
-        made = tuning.SEASONAL_ROUND_TRIP * weights[None]
-        # Columns: capacities; limited, peak and lost load; electrolysis; charge, discharge, level.
-        blocks = [
-            [sites, each, each, each, -each, -each, each, None],
-            [one @ size[0], None, None, None, None, -each, -each, None],
-            [one @ size[0] * _BATTERY_HOURS, None, None, None, None, None, None, -each],
-            [one @ size[1], -each, None, None, None, None, None, None],
-            [one @ size[2], None, -each, None, None, None, None, None],
-            [one @ size[3], None, None, None, -each, None, None, None],
-            [None, None, None, None, None, loss * drain, -drain / loss, each[previous] - each],
-            [None, -weights[None], None, None, made, None, None, None],
-        ]
-        matrix = sparse.block_array(
-            [[x if x is None else sparse.coo_array(x) for x in row] for row in blocks]
-        )
-        (height, columns), first = matrix.shape, np.arange(width + 3 * n)
-        demand = np.pad(series[:loads].sum(axis=0), (0, height - n))
+        width, loads = self.capital.shape[1], self.system.loads
+        matrix = _constraints(series[loads:], hours, weights, previous)
+        (height, columns), first = matrix.shape, np.arange(width + 3 * len(hours))
+        demand = np.pad(series[:loads].sum(axis=0), (0, height - len(hours)))
         positive = np.zeros(columns), np.full(columns, np.inf)
         solver = highs.program(matrix, positive[0], (demand, np.full(height, np.inf)), positive)
+        solver.HandleUserInterrupt = False  # a call into Python at every pivot, and runs are short
         least, plans = np.empty(len(self.cap)), np.empty(self.capital.shape)
         for case in np.argsort(np.arange(len(plans)) % 3, kind="stable"):  # like follows like
             costs = np.append(self.capital[case], np.outer(self.fuel[case], weights))
@@ -121,10 +102,10 @@ class ReferenceModel:
         used = np.minimum(self.cap + made.mean(axis=1), servable.mean(axis=1)) - dry
         lost = np.maximum(above_all.mean(axis=1), above_peak.mean(axis=1) - used)
         energies = np.column_stack([used, deficit.mean(axis=1) - used - lost, lost])
-        capital = (self.capital * plans).sum(axis=1) + (
-            0 if caverns is None else tuning.CAVERN_COST * caverns
-        )
-        return capital + (self.fuel * energies).sum(axis=1), lost
+        storage = 0 if caverns is None else tuning.CAVERN_COST * caverns
+        return (self.capital * plans).sum(axis=1) + storage + (self.fuel * energies).sum(
+            axis=1
+        ), lost
 
     def caverns(self, plans: FloatArray, result: RepSetResult | None = None) -> FloatArray:
         """The hydrogen that each plan stores over the series, or as a result tells it, in hours."""
@@ -169,17 +150,47 @@ class ReferenceModel:
         """In coarse steps: the series, hours, shares of all hours, and the step before each."""
         owner, hours = result.layout.owner, result.layout.hours
         weights = hours * result.occurrences.to_numpy()[owner] / result.context.mass.sum()
-        cycle = 0 * owner if result.choice.runs else owner
+        cycle = 0 * owner if result.choice.runs else owner  # within which the battery cycles
         begun = np.cumsum(hours) - hours
         block = (begun - begun[np.searchsorted(cycle, cycle)] + 1e-6) // self.system.step_hours
-        starts = np.flatnonzero(
-            (np.diff(cycle, prepend=-1) > 0) | (np.diff(block, prepend=-1) != 0)
-        )
+        starts = np.flatnonzero(np.diff([cycle, block], prepend=-1).any(axis=0))
         merged, cycle = np.add.reduceat(hours, starts), cycle[starts]
         series = np.add.reduceat(self.system.series(result.values) * hours, starts, axis=1) / merged
         opens, ends = np.diff(cycle, prepend=-1) > 0, np.searchsorted(cycle, cycle, side="right")
         previous = np.where(opens, ends, np.arange(len(starts))) - 1
         return series, merged, np.add.reduceat(weights, starts), previous
+
+
+def _constraints(
+    supply: FloatArray, hours: FloatArray, weights: FloatArray, previous: IntArray
+) -> sparse.csc_array:
+    """The matrix of the linear program, given sites x steps and what `_steps` says of each step.
+
+    The first row for each step is at least its demand, the very last is at least minus the cap,
+    and all others are at least 0. The columns with a cost come first.
+    """
+    n, width, loss = len(hours), len(supply) + len(PLANTS), np.sqrt(tuning.BATTERY_ROUND_TRIP)
+    sites, size = np.c_[: len(supply)], dict(zip(PLANTS, range(len(supply), width), strict=True))
+    flows = width + np.arange(7 * n).reshape(7, n)
+    limited, peak, lost, electrolysis, charge, discharge, level = flows
+    sources, sinks = np.array([limited, peak, lost, discharge]), np.array([electrolysis, charge])
+    by_step: list[list[tuple[ArrayLike, ArrayLike]]] = [  # sums of (columns, factors)
+        [(sites, supply), (sources, 1), (sinks, -1)],
+        [(size["battery"], 1), (charge, -1), (discharge, -1)],
+        [(size["battery"], _BATTERY_HOURS), (level, -1)],
+        [(size["limited"], 1), (limited, -1)],
+        [(size["peak"], 1), (peak, -1)],
+        [(size["electrolyser"], 1), (electrolysis, -1)],
+        [(charge, loss * hours), (discharge, -1 / loss * hours), (level[previous], 1), (level, -1)],
+    ]
+    terms = [(i * n + np.arange(n), *term) for i, row in enumerate(by_step) for term in row]
+    last = np.full(n, len(by_step) * n)
+    terms += [(last, limited, -weights), (last, electrolysis, tuning.SEASONAL_ROUND_TRIP * weights)]
+    cells = zip(*(np.broadcast_arrays(*term) for term in terms), strict=True)
+    rows, columns, factors = (np.concatenate(each, axis=None) for each in cells)
+    matrix = sparse.csc_array((factors, (rows, columns)))
+    matrix.eliminate_zeros()
+    return matrix
 
 
 def _drawdown(made: FloatArray, needed: FloatArray) -> FloatArray:

@@ -51,28 +51,20 @@ class System:
         n, slots, hours = len(context), len(context.slot_names), context.axis.step / HOUR
         merged = _divisor(slots, 1 / hours)
         profiles = np.empty((len(columns), n, slots // merged), dtype=np.float32)
-        system = cls(
-            roles,
-            columns,
-            converters,
-            np.ones(len(columns)),
-            profiles,
-            hours * merged,
-            context.mass / context.mass.sum(),
-        )
-        if units is None:
-            chunks, shares = (
-                row_chunks(*context.values.shape),
-                context.step_hours / context.mass.sum(),
-            )
-            units = np.sum(
-                [system.series(context.values[rows]) @ shares[rows] for rows in chunks], axis=0
-            )
-            units[: system.loads] = units[: system.loads].sum()
+        raw, shares = np.ones(len(columns)), context.mass / context.mass.sum()
+        system = cls(roles, columns, converters, raw, profiles, hours * merged, shares)
+        units = system._mean_units(context) if units is None else units
         system = replace(system, units=np.where(units > 0, units, np.nan))
         for rows in row_chunks(n, slots * len(context.columns)):
             profiles[:, rows] = _coarse(system.series(context.profiles_of(rows)), merged)
         return system
+
+    def _mean_units(self, context: ProblemContext) -> FloatArray:
+        """The mean of each site, and for each load that of all loads together."""
+        chunks, shares = row_chunks(*context.values.shape), context.step_hours / context.mass.sum()
+        means = np.sum([self.series(context.values[rows]) @ shares[rows] for rows in chunks], 0)
+        means[: self.loads] = means[: self.loads].sum()
+        return np.asarray(means)
 
     def series(self, values: FloatArray) -> FloatArray:
         """Values with the input's columns on the last axis, as series on the first."""
@@ -115,6 +107,8 @@ class System:
     def coarse(self) -> Self:
         """The same in steps of a few hours."""
         merged = _divisor(self.profiles.shape[2], tuning.COARSE_HOURS / self.step_hours)
+        if merged == 1:
+            return self
         profiles = _coarse(self.profiles, merged)
         return replace(self, profiles=profiles, step_hours=self.step_hours * merged)
 

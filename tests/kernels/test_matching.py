@@ -71,3 +71,19 @@ def test_pools_come_near_the_whole_search_and_hold_what_is_kept(steps, monkeypat
     pooled = matcher.search(8, np.array([7, 300]), steps, rng)
     assert len({7, 300, *pooled}) == 8
     assert error(matcher, pooled) < 1.5 * error(matcher, whole)
+
+
+@pytest.mark.parametrize("whole_gram", [0, 400])
+def test_each_addition_is_the_best_by_a_fresh_inverse(whole_gram, monkeypatch):
+    monkeypatch.setattr(matching, "_WHOLE_GRAM", whole_gram)
+    matcher, _ = make(2, n=30)
+    gram = matcher.points @ matcher.points.T + matcher.ridge * np.eye(30)
+
+    def merit(members):
+        raw = np.linalg.solve(gram[np.ix_(members, members)], np.ones(len(members)))
+        return raw.sum() * (raw[-1] > 0)
+
+    grown = matcher._grown(np.array([4, 9]), 10).tolist()
+    for size in range(2, 10):
+        others = set(range(30)) - set(grown[:size])
+        assert grown[size] == max(others, key=lambda new: merit([*grown[:size], new]))

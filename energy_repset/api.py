@@ -12,8 +12,8 @@ from energy_repset.core.slices import SlicedResult
 from energy_repset.planning.search import PlanningSearch
 from energy_repset.resolver import workflow_for
 from energy_repset.studies.axes import has_axes, select_along
-from energy_repset.studies.k_choice import group_meters
 from energy_repset.studies.models import NetworkModel, is_network, network_options
+from energy_repset.studies.outliers import group_meters
 from energy_repset.studies.refinement import RUNS, refine
 
 _NO_ROLES = (

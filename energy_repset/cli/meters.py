@@ -61,7 +61,7 @@ def cluster(
     if loaded or (k and method):
         result = (loaded or build(k or 0)).run(meters)
     elif k:
-        from energy_repset.studies.k_choice import group_meters
+        from energy_repset.studies.outliers import group_meters
 
         result = group_meters(build(k), meters)
     else:

@@ -1,6 +1,5 @@
 """Choosing the number of clusters, and the fuzzifier."""
 
-import copy
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
@@ -24,6 +23,7 @@ from energy_repset.resolver import varied, workflow_at, workflow_for
 from energy_repset.search.fcm.search import Fuzzifier
 from energy_repset.search.kmeans import KMeansSearch
 from energy_repset.studies import cluster_count
+from energy_repset.studies.outliers import lone_outliers, run_without
 from energy_repset.studies.parallel import run_all
 from energy_repset.studies.stability import RELIABLE, Reruns, StabilityOptions
 from energy_repset.workflow import Workflow
@@ -64,8 +64,8 @@ class KChoice:
     def rerun(self, workflow: Workflow) -> RepSetResult:
         """Run another workflow, say with an explainer, with the same outliers set aside."""
         context = self.result.context
-        trial = _Trial(context, context.items.get_indexer(self.outliers))
-        return trial.finish(workflow, workflow.feature_engineer.extract(context))
+        outliers = context.items.get_indexer(self.outliers)
+        return run_without(outliers, workflow, context, workflow.feature_engineer.extract(context))
 
     def __repr__(self) -> str:
         others = [f"{name} {k}" for name, k in self.picks.items() if name != self.method]
@@ -148,7 +148,7 @@ def choose_k(
 
     rng = np.random.default_rng(options.random_state)
     probes = tried[-1] + 1 if flag_outliers else 1
-    outliers = cluster_count.lone_outliers(features.values, probes, rng)
+    outliers = lone_outliers(features.values, probes, rng)
     trial = _Trial(context, outliers)
     with quietly():
         reruns = None
@@ -171,24 +171,14 @@ def choose_k(
     chosen = workflows[curves.index.get_loc(k)]
     if context.profiling and isinstance(search, str | type):
         chosen = replace(chosen, explainer=workflow_for(context, k).explainer)
-    result = trial.finish(chosen, features)
+    result = run_without(outliers, chosen, context, features)
     sample_size = SAMPLE_SIZE if len(context) - len(outliers) > SAMPLE_SIZE else None
     m = result.choice.fuzzifier
     return KChoice(k, method, picks, curves, m, context.items[outliers], result, sample_size)
 
 
-def group_meters(workflow: Workflow, context: ProblemContext) -> RepSetResult:
-    """Run a workflow. If it leaves a meter alone, set lone outliers aside as `choose_k` does."""
-    result = workflow.run(context)
-    if 1 not in np.bincount(result.choice.labels):
-        return result
-    outliers = cluster_count.usual_outliers(result.features.values, result.choice.k)
-    outliers = np.setdiff1d(outliers, result.choice.kept)
-    return _Trial(context, outliers).finish(workflow, result.features) if len(outliers) else result
-
-
 class _Trial:
-    """Runs workflows on a context whose outliers, like irregular periods, are never chosen."""
+    """Runs and measures workflows on a context whose outliers do not count."""
 
     def __init__(self, context: ProblemContext, outliers: IntArray) -> None:
         self.context, self.outliers = context, outliers
@@ -196,16 +186,15 @@ class _Trial:
         self.counted[outliers] = False
 
     def run(self, workflow: Workflow, features: Features) -> RepSetResult:
-        context = copy.copy(self.context)
-        context.regular = context.regular & self.counted
-        return workflow.run(context, features)
+        """The result without its warnings, since it may not be the one that is chosen."""
+        with quietly():
+            return run_without(self.outliers, workflow, self.context, features)
 
     def measure(
         self, workflow: Workflow, features: Features, reruns: Reruns | None
     ) -> dict[str, float]:
         """One row of the curves."""
-        with quietly():
-            result = self.run(workflow, features)
+        result = self.run(workflow, features)
         rows = self.counted if len(self.outliers) else slice(None)
         clusters = Clusters(features.values[rows], result.choice.labels[rows], SAMPLE_SIZE)
         shares, m = fuzzy_terms(result)
@@ -223,14 +212,7 @@ class _Trial:
         """The `wss` of each workflow on one data set that has no clusters."""
         points = cluster_count.uniform_reference(features.values, self.counted, rng)
         uniform = replace(features, values=points)
-        with quietly():
-            return [self._wss(self.run(workflow, uniform)) for workflow in workflows]
-
-    def finish(self, workflow: Workflow, features: Features) -> RepSetResult:
-        """The result on the user's own context, with its warnings."""
-        result, names = self.run(workflow, features), listing(self.context.items[self.outliers])
-        remarks = (f"Lone outliers were set aside, then joined the nearest group: {names}.",)
-        return replace(result, context=self.context, remarks=remarks if names else ())
+        return [self._wss(self.run(workflow, uniform)) for workflow in workflows]
 
     def _wss(self, result: RepSetResult) -> float:
         weights = self.counted / self.counted.sum()

@@ -15,7 +15,7 @@ from energy_repset.core.profiling import sizes
 from energy_repset.core.result import RepSetResult
 from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray, row_chunks
 from energy_repset.meters.groups import group_names
-from energy_repset.studies.cluster_count import usual_outliers
+from energy_repset.studies.outliers import usual_outliers
 from energy_repset.studies.parallel import run_all
 from energy_repset.workflow import Workflow
 

@@ -4,7 +4,7 @@ import pytest
 from sklearn.cluster import Birch
 
 import energy_repset as rep
-from energy_repset.studies.k_choice import group_meters
+from energy_repset.studies.outliers import group_meters
 
 
 def planted(k=3, outliers=()):

@@ -58,10 +58,14 @@ class Layout:
         return np.arange(len(self.rows)) if breaks is None else np.cumsum(breaks) - 1
 
     @cached_property
+    def starts(self) -> IntArray:
+        """(R,) The first fine step of each step."""
+        return np.flatnonzero(np.diff(self.segment, prepend=-1))
+
+    @cached_property
     def owner(self) -> IntArray:
         """(R,) The representative to which each step belongs."""
-        opens = np.diff(self.segment, prepend=-1) > 0
-        return self.part[opens] // self.choice.span
+        return self.part[self.starts] // self.choice.span
 
     @cached_property
     def hours(self) -> FloatArray:
@@ -69,6 +73,12 @@ class Layout:
         if self.choice.runs:
             return self.context.mass @ self.choice.assignment  # type: ignore[no-any-return]
         return np.bincount(self.segment, self.fine_hours).astype(float)
+
+    @cached_property
+    def weights(self) -> FloatArray:
+        """(R,) The hours of the input that each step stands for."""
+        repeats = self.context.mass @ self.choice.assignment / np.bincount(self.owner, self.hours)
+        return np.asarray(self.hours * repeats[self.owner])
 
     def values(self) -> FloatArray:
         """(R, V) The representatives' values, real or scaled, or the means of their mixtures."""
@@ -99,7 +109,7 @@ class Layout:
         """(R, V) The mean over time, within each step, of values on the fine steps."""
         if len(self.owner) == len(fine):
             return fine
-        starts = np.flatnonzero(np.diff(self.segment, prepend=-1))
+        starts = self.starts
         totals = np.add.reduceat(fine * self.fine_hours[:, None], starts)
         means: FloatArray = totals / np.add.reduceat(self.fine_hours, starts)[:, None]
         # Rounding must not carry a mean outside its values, nor alter a constant.

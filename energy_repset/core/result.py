@@ -178,7 +178,7 @@ class RepSetResult:
         if self.choice.factors is None or self.choice.mixture is not None:
             return ()
         real = self.layout.merge(self.context.values[self.layout.rows])
-        hours = self.layout.hours * self.occurrences.to_numpy()[self.layout.owner]
+        hours = self.layout.weights
         moved = hours @ np.abs(self.values - real) / np.maximum(hours @ np.abs(real), 1e-300)
         worst = [c for c in np.argsort(-moved, kind="stable") if moved[c] >= 5e-4]
         columns = listing((f"{self.context.columns[c]} {moved[c]:.1%}" for c in worst), 4)

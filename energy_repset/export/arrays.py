@@ -93,7 +93,7 @@ def _reduced(dataset: Dataset, result: RepSetResult) -> Dataset:
     # Each step's row among the representatives' values; -1 where a shorter one has ended.
     grid = np.full((result.choice.k, np.bincount(layout.owner).max()), -1)
     grid[*result.step_hours.index.codes] = np.arange(len(layout.owner))
-    first = result.context.index[layout.rows[np.flatnonzero(np.diff(layout.segment, prepend=-1))]]
+    first = result.context.index[layout.rows[layout.starts]]
     first = first.tz_localize(None) if stamps.tz is None else first
     real = stamps.searchsorted(first, sorter=stamps.argsort()).clip(max=len(stamps) - 1)
 

@@ -111,7 +111,7 @@ class Order:
         """The order of a result that blends nothing."""
         refuse_blends(result, target)
         used, sequence = np.unique(result.choice.shares.argmax(axis=1), return_inverse=True)
-        part = result.layout.part[np.flatnonzero(np.diff(result.layout.segment, prepend=-1))]
+        part = result.layout.part[result.layout.starts]
         steps = equal_periods(result, part, target)
         return cls(result.choice.parts[used], steps[used], sequence.ravel())
 

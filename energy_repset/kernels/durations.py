@@ -3,6 +3,9 @@
 With F the distribution function of a series and Q its inverse, everything here is read from the
 integral I(u) of Q from 0 to u, which is piecewise linear. So a distance costs time in proportion
 to the size of the sample, not of the series.
+
+The distances come in two forms, each vectorised along its own axis: one series against the many
+candidates of a search, and many series against one result.
 """
 
 from collections.abc import Sequence

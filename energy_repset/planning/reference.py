@@ -149,7 +149,7 @@ class ReferenceModel:
     def _steps(self, result: RepSetResult) -> tuple[FloatArray, FloatArray, FloatArray, IntArray]:
         """In coarse steps: the series, hours, shares of all hours, and the step before each."""
         owner, hours = result.layout.owner, result.layout.hours
-        weights = hours * result.occurrences.to_numpy()[owner] / result.context.mass.sum()
+        weights = result.layout.weights / result.context.mass.sum()
         cycle = 0 * owner if result.choice.runs else owner  # within which the battery cycles
         begun = np.cumsum(hours) - hours
         block = (begun - begun[np.searchsorted(cycle, cycle)] + 1e-6) // self.system.step_hours

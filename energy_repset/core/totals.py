@@ -7,9 +7,10 @@ import numpy as np
 from energy_repset.core.choice import Choice
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.layout import Layout
-from energy_repset.kernels.arrays import FloatArray, IntArray
+from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
 
 _WIDEST, _HALVINGS = 12.0, 48  # the common factor is found between exp(-12) and exp(12)
+_NEAR_ENOUGH = 0.01  # of a total
 
 
 def with_totals(context: ProblemContext, choice: Choice, factors: FloatArray) -> Choice:
@@ -18,18 +19,26 @@ def with_totals(context: ProblemContext, choice: Choice, factors: FloatArray) ->
     Values stay within each column's range, and kept periods stay real.
     """
     layout = Layout.of(context, replace(choice, factors=None, breaks=None))
-    occurrences = context.mass @ choice.assignment / np.bincount(layout.owner, layout.hours)
-    weights = layout.hours * occurrences[layout.owner]
     real, wanted = context.values[layout.rows], context.step_hours @ context.values
     is_free = ~np.isin(choice.parts, choice.kept)[:, None]
     below, above = np.outer([-_WIDEST, _WIDEST], np.ones(len(wanted)))
     for _ in range(_HALVINGS):
         middle = (below + above) / 2
         scaled = np.where(is_free, factors * np.exp(middle), 1)
-        is_short = weights @ context.scaled(real, scaled[layout.part]) < wanted
+        is_short = layout.weights @ context.scaled(real, scaled[layout.part]) < wanted
         below, above = np.where(is_short, middle, below), np.where(is_short, above, middle)
-    is_met = np.isclose(weights @ real, wanted, rtol=1e-9, atol=0) & (factors == 1).all(axis=0)
+    is_met = np.isclose(layout.weights @ real, wanted, 1e-9, 0) & (factors == 1).all(axis=0)
     return replace(choice, factors=np.where(is_met | (context.spread == 0), 1, scaled))
+
+
+def missed_totals(context: ProblemContext, choice: Choice, counts: BoolArray) -> list[str]:
+    """Each column that `counts` and is far from its total, with its mean and the true one."""
+    layout = Layout.of(context, choice)
+    reached = layout.weights @ layout.values() / context.mass.sum()
+    means = context.step_hours @ context.values / context.mass.sum()
+    allowed = _NEAR_ENOUGH * (means - np.minimum(context.extremes[0], 0))
+    missed = np.flatnonzero(counts & (np.abs(reached - means) > allowed))
+    return [f"{context.columns[c]} ({reached[c]:.4g} for {means[c]:.4g})" for c in missed]
 
 
 def proportional_columns(

@@ -48,6 +48,7 @@ def calibrate(
     # LSQR magnifies rounding, so a change of units must not reach it even in the last digit.
     weights, wanted = (x.astype(real.dtype).astype(float) for x in (weights, wanted))
     # A change costs more on a period that occurs often, in demand, and the fewer sites there are.
+    # LSQR counts each in the `unit` in which its cost is its square.
     sites = max(n - system.loads, 1)
     of_demand = tuning.DEMAND_STIFFNESS * np.abs(system.means[: system.loads]) + 1e-3
     of_sites = max((tuning.FEW_SITES / sites) ** 2, 1) / np.sqrt(4 * sites)

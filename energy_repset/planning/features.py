@@ -87,6 +87,11 @@ class PlanningFeatureEngineer:
                 f"The demand ({listing(named.demand)}) has no positive mean, or importance 0. "
                 'Name other columns with demand=, or use method="kmedoids".'
             )
+        if self.supply and (negative := [n for n in named.supply if n in roles.unknown]):
+            raise DataError(
+                f"The supply ({listing(negative)}) has no positive mean. Reverse its sign if "
+                "output is counted as negative, and otherwise leave it out of supply=."
+            )
         capacities, costs = (
             _without_idle(figures or {}, named.supply, roles.supply)
             for figures in (self.capacities, self.costs)
@@ -111,9 +116,6 @@ class PlanningFeatureEngineer:
         has_margin = np.isin(np.arange(len(weights)), [probes.DEFICIT, probes.BALANCE])[:, None]
         balances = operated[0, probes.BALANCE].T * weights[probes.BALANCE]
         statistics = features.values[:, len(probes.feature_names(len(plans.weight))) :]
-        unknown = context.find_columns(roles.unknown)
-        series = context.values[:, unknown[np.argsort(-importance[unknown], kind="stable")]]
-        extremes = context.step_items[np.r_[series.argmax(axis=0), series.argmin(axis=0)]]
         target = Target(
             margin=by_feature(self.margin * has_margin),
             carry=by_feature((carried - cyclic) * np.array(tuning.CARRIED)[:, None]),
@@ -122,7 +124,7 @@ class PlanningFeatureEngineer:
             followed=np.hstack([balances, tuning.STATISTICS_FOLLOWED * statistics]),
             probes=found,
             caution=self.margin,
-            extremes=tuple(dict.fromkeys(extremes.tolist())),
+            extremes=_extremes(context, roles.unknown, importance),
         )
         return replace(
             features, importance=importance, roles=roles, target=target, notes=(str(roles),)
@@ -142,16 +144,29 @@ class PlanningFeatureEngineer:
 
 
 def _with_a_say(context: ProblemContext, roles: Roles, importance: FloatArray) -> Roles:
-    """The roles without columns of no importance, and without sites that have no output."""
+    """The roles without columns of no importance. A site with no positive mean loses its role."""
     names, matters = [str(column) for column in context.columns], importance > 0
     loads = {*compress(names, matters | (context.spread == 0))}
     sites = {*compress(names, matters & (context.step_hours @ context.values > 0))}
+    unknown = {*roles.unknown, *(name for name in roles.supply if name not in sites)}
     return replace(
         roles,
-        demand=tuple(filter(loads.__contains__, roles.demand)),
-        supply=tuple(filter(sites.__contains__, roles.supply)),
-        unknown=tuple(filter({*compress(names, matters)}.__contains__, roles.unknown)),
+        demand=tuple(name for name in roles.demand if name in loads),
+        supply=tuple(name for name in roles.supply if name in sites),
+        unknown=tuple(name for name in compress(names, matters) if name in unknown),
     )
+
+
+def _extremes(
+    context: ProblemContext, names: Sequence[str], importance: FloatArray
+) -> tuple[int, ...]:
+    """The periods with the peaks and then the troughs of these columns, by importance and name."""
+    columns = sorted(
+        context.find_columns(names), key=lambda c: (-importance[c], str(context.columns[c]))
+    )
+    series = context.values[:, columns]
+    periods = context.step_items[np.r_[series.argmax(axis=0), series.argmin(axis=0)]]
+    return tuple(dict.fromkeys(periods.tolist()))
 
 
 def _fit_statistics(

@@ -7,11 +7,12 @@ import numpy as np
 
 from energy_repset.core.choice import Choice
 from energy_repset.core.context import ProblemContext
+from energy_repset.core.errors import listing, warn
 from energy_repset.core.features import Features, Probes
 from energy_repset.core.result import RepSetResult
 from energy_repset.core.subset_search import Pool
-from energy_repset.core.totals import with_totals
-from energy_repset.kernels.arrays import FloatArray, IntArray
+from energy_repset.core.totals import missed_totals, with_totals
+from energy_repset.kernels.arrays import TIE, FloatArray, IntArray
 from energy_repset.kernels.matching import Matcher
 from energy_repset.kernels.progress import progress
 from energy_repset.planning import probes, tuning
@@ -29,6 +30,15 @@ class Draft(NamedTuple):
     choice: Choice
     weights: FloatArray
     profiles: FloatArray
+
+
+class _Stores(NamedTuple):
+    """Plans that were learnt, and periods x plans: the weighted balance of a seasonal store."""
+
+    plans: Plans
+    levels: FloatArray
+    weights: FloatArray
+    balances: FloatArray
 
 
 class Planner:
@@ -59,15 +69,13 @@ class Planner:
         assert features.target is not None
         assert features.target.probes is not None
         self.context, self.features, self.max_iter = context, features, max_iter
-        self.rescale, self.rng, sites = rescale, rng, max(len(features.roles.supply), 1)
+        self.rescale, self.rng = rescale, rng
+        sites = max(len(features.roles.supply), 1)
         self.caution = features.target.caution * min(sites / tuning.FEW_SITES, 1) ** 0.5
         self._too_narrow = 0.0
         self.system = System.of(context, features.roles).coarse()
-        extremes = [
-            i for i in features.target.extremes if context.regular[i] and i not in pool.kept
-        ]
-        kept = np.union1d(pool.kept, extremes[: (pool.k - len(pool.kept)) // 3]).astype(np.intp)
-        self.pool = Pool(pool.k, kept, np.union1d(pool.candidates, kept))
+        extremes = [item for item in features.target.extremes if context.regular[item]]
+        self.pool = _with_extremes(pool, extremes)
 
         items = self.pool.candidates
         first = matcher_for(context, features, pool.k, features.values[items], items)
@@ -75,13 +83,11 @@ class Planner:
         first.points *= unit
         self._gaps, self._exposure = [first.points], [unit**2 * first.exposure]
         self._probes, self._followed = [features.target.probes], features.target.followed
-        self._seasonal: list[tuple[Plans, FloatArray, FloatArray, FloatArray]] = []
+        self._stores: list[_Stores] = []
         days = context.index[context.axis.bounds[:-1]].day_of_year.to_numpy()
-        self._waves = np.array(
-            [np.cos(2 * np.pi * days / 365.25), np.sin(2 * np.pi * days / 365.25)]
-        )
+        self._waves = [wave(2 * np.pi * days / 365.25) for wave in (np.cos, np.sin)]
         means = self.system.profiles.mean(axis=2, dtype=float).T
-        means[:, self.system.loads :] /= np.sqrt(len(features.roles.supply) or 1)
+        means[:, self.system.loads :] /= np.sqrt(sites)
         self._keep_seasons(np.hstack([self._followed, tuning.SERIES_WEIGHT * means]))
 
     def checked(self, checks: int) -> Choice:
@@ -101,12 +107,12 @@ class Planner:
             expected, plans = model.plan(
                 RepSetResult.build(self.context, self.features, draft.choice)
             )
-            surprises.append(float(np.max(model.run(plans)[0] / expected - 1)))
+            surprises.append(float(np.max(model.run(plans)[0] / expected.clip(min=TIE) - 1)))
             self.learn(model.as_built(plans))
-            if done and surprises[-1] > tuning.SURPRISE:
+            if done:  # the first draft is a rough one, to learn from
+                if surprises[-1] <= tuning.SURPRISE:
+                    break
                 self.caution *= tuning.WIDER_MARGIN
-            elif done:
-                break
             is_early = done < tuning.CHOICES or not self.rescale
             draft = self.draft() if is_early else self._valued(draft.choice.items, draft.weights)
         return replace(
@@ -128,8 +134,9 @@ class Planner:
         exposure = probes.exposure(plans, needs, len(self.context))[items]
         self._exposure.append(tuning.TRIAL_EXPOSURE * exposure)
         weights = probes.probe_weights(plans, short, operated[1] @ system.shares)[probes.BALANCE]
-        self._seasonal.append((plans, levels, operated[0, probes.BALANCE].T * weights, weights))
-        self._keep_seasons(self._seasonal[-1][2])
+        balances = operated[0, probes.BALANCE].T * weights
+        self._stores.append(_Stores(plans, levels, weights, balances))
+        self._keep_seasons(balances)
 
     def widen_margin(self, shortfall: float) -> None:
         """Be more cautious, by enough to enlarge a plan that was too small by this share."""
@@ -163,11 +170,38 @@ class Planner:
     def draft(self, calibrated: bool = True, effort: float = 1) -> Draft:
         """Periods, weights and values for all that is known so far."""
         self._gaps, self._exposure = [np.hstack(self._gaps)], [np.hstack(self._exposure)]
-        pool, gaps, exposure = self.pool, self._gaps[0], self._exposure[0]
-        matcher = Matcher(gaps, self.system.shares[pool.candidates], tuning.RIDGE, exposure)
-        kept = np.searchsorted(pool.candidates, pool.kept)
-        members = matcher.search(pool.k, kept, round(effort * self.max_iter), self.rng)
-        return self._valued(pool.candidates[members], matcher.weights(members), calibrated)
+        steps = round(effort * self.max_iter)
+        draft = self._valued(*self._matched(steps), calibrated)
+        # Kept periods stay real, so with much of the weight they can put a total out of reach.
+        if 0 < len(self.pool.kept) < self.pool.k and (missed := self._missed(draft.choice)):
+            other = self._valued(*self._matched_beside_kept(steps), calibrated)
+            return other if len(self._missed(other.choice)) < len(missed) else draft
+        return draft
+
+    def _matched(self, steps: int) -> tuple[IntArray, FloatArray]:
+        """The periods and weights that close the gaps best."""
+        (gaps,), (exposure,), items = self._gaps, self._exposure, self.pool.candidates
+        matcher = Matcher(gaps, self.system.shares[items], tuning.RIDGE, exposure)
+        kept = np.searchsorted(items, self.pool.kept)
+        members = matcher.search(self.pool.k, kept, steps, self.rng)
+        return items[members], matcher.weights(members)
+
+    def _matched_beside_kept(self, steps: int) -> tuple[IntArray, FloatArray]:
+        """The same, if each kept period stands only for itself."""
+        (gaps,), (exposure,), pool = self._gaps, self._exposure, self.pool
+        is_kept, own = np.isin(pool.candidates, pool.kept), self.system.shares[pool.kept]
+        free, left = pool.candidates[~is_kept], 1 - own.sum()
+        gaps = left * gaps[~is_kept] + own @ gaps[is_kept]
+        exposure = np.minimum(exposure[~is_kept], exposure[is_kept].min(axis=0))
+        matcher = Matcher(gaps, self.system.shares[free] / left, tuning.RIDGE, exposure)
+        members = matcher.search(pool.k - len(own), pool.kept[:0], steps, self.rng)
+        items, order = np.unique(np.r_[pool.kept, free[members]], return_index=True)
+        return items, np.r_[own, left * matcher.weights(members)][order]
+
+    def _missed(self, choice: Choice) -> list[str]:
+        """The totals that scaling should have met, and could not."""
+        counts = self.features.importance_of(self.context) > 0
+        return missed_totals(self.context, choice, counts) if self.rescale else []
 
     def _valued(
         self,
@@ -194,13 +228,21 @@ class Planner:
         return Draft(replace(choice, factors=factors), weights, profiles)
 
     def _assigned(self, draft: Draft, calibrated: bool = True) -> Choice:
+        """Blend each period from the draft's, and give them values for that assignment."""
         items = draft.choice.items
         seasons = self._seasons(items, draft.weights, draft.profiles)
         shares = fit_seasonal_assignment(seasons, self.context.mass, items, draft.weights)
         shares = without_dust(shares, items)
-        return self._valued(items, self.system.shares @ shares, calibrated, shares).choice
+        choice = self._valued(items, self.system.shares @ shares, calibrated, shares).choice
+        if missed := self._missed(choice):
+            warn(
+                f"The representatives cannot reach the mean of {listing(missed)} within the "
+                f"input's range. Raise k, or keep fewer {self.context.noun}s."
+            )
+        return choice
 
     def _wanted(self, found: Probes) -> FloatArray:
+        """The energy that each probe should leave on the representatives."""
         margin, carry = fading(self.pool.k, len(self.context))
         return np.asarray(found.unmet + margin * self.caution * found.margin + carry * found.carry)
 
@@ -210,10 +252,17 @@ class Planner:
         deeper = 1 + tuning.SEASONAL_MARGIN * self.caution * margin
         blocks = [(self._followed - self.system.shares @ self._followed) * deeper]
         blocks[0][items] /= deeper
-        for plans, levels, balances, weight in self._seasonal:
+        for plans, levels, weight, balances in self._stores:
             own = probes.operate(replace(self.system, profiles=profiles), plans, levels)
             chosen = own[0, probes.BALANCE].T * weight
             block = (balances - self.system.shares @ balances) * deeper + weights @ chosen
             block[items] = chosen
             blocks.append(block)
         return np.hstack(blocks)
+
+
+def _with_extremes(pool: Pool, extremes: list[int]) -> Pool:
+    """The pool with the first of these items kept too, in up to a third of its free places."""
+    fresh = [item for item in extremes if item not in pool.kept]
+    kept = np.union1d(pool.kept, fresh[: (pool.k - len(pool.kept)) // 3]).astype(np.intp)
+    return Pool(pool.k, kept, np.union1d(pool.candidates, kept))

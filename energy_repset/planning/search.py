@@ -27,8 +27,8 @@ class PlanningSearch(SubsetSearch):
     true small weights.
 
     On those features it also checks its work. A small reference model plans on each choice under
-    several sets of costs, and runs the plans over the whole series. They inform the next choice,
-    and the best comes back.
+    several sets of costs, and runs the plans over the whole series. Those plans inform the
+    next choice, until one holds or the checks are used up.
 
     Args:
         max_iter: How many times all swaps are scored, for each choice.

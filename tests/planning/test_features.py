@@ -42,6 +42,22 @@ def test_units_order_and_idle_columns_do_not_decide(spring):
         pd.testing.assert_series_equal(changed, expected, atol=1e-6)
 
 
+def test_the_order_of_columns_without_a_role_does_not_decide(spring):
+    levels = np.random.default_rng(0).normal(size=(3, 90)).repeat(24, axis=1)
+    frame = spring.assign(**dict(zip("xyz", levels, strict=True)))
+    first, second = (rep.select(f, 6, checks=0) for f in (frame, frame.iloc[:, ::-1]))
+    assert first.selection == second.selection
+
+
+def test_supply_that_is_counted_as_negative_is_not_dropped_silently(spring):
+    frame = spring.assign(wind=-spring["wind"])
+    result = rep.select(frame, 6, checks=0)
+    assert (result.roles.supply, result.roles.unknown) == (("solar",), ("wind",))
+    assert result.representatives["wind"].min() == frame["wind"].min()
+    with pytest.raises(rep.DataError, match=r"supply \(wind\) has no positive mean"):
+        rep.select(frame, 6, supply=["wind", "solar"])
+
+
 def test_quarter_hours_give_the_choice_of_their_hours(spring):
     index = pd.date_range(spring.index[0], periods=4 * len(spring), freq="15min")
     fine = spring.reindex(index, method="ffill")
@@ -122,7 +138,7 @@ def test_meters_are_refused():
 @pytest.mark.parametrize("option", ["capacities", "costs"])
 def test_figures_for_a_site_without_output_are_ignored(make_series, option):
     df = make_series().assign(wind_off=0.0)
-    with_idle = rep.select(df, 3, **{option: {"wind": 100, "wind_off": 50}})
-    assert with_idle == rep.select(df, 3, **{option: {"wind": 100}})
+    with_idle = built(df, **{option: {"wind": 100, "wind_off": 50}})
+    assert with_idle.equals(built(df, **{option: {"wind": 100}}))
     with pytest.raises(rep.ConfigError, match="Did you mean 'solar'"):
         rep.select(df, 3, **{option: {"solr": 50}})

@@ -29,6 +29,20 @@ def test_totals_hold_within_each_range_and_the_summary_says_by_how_much(chosen, 
     assert "Values were scaled, on average by" in str(chosen)
 
 
+def test_a_total_out_of_reach_is_not_missed_silently(make_series):
+    frame = make_series()
+    told = f"{frame.loc['2023-01-05', 'wind'].mean():.4g} for {frame['wind'].mean():.4g}"
+    with pytest.warns(rep.RepSetWarning, match=f"cannot reach the mean of .*wind .{told}"):
+        rep.select(frame, 1, keep="2023-01-05", checks=0)
+
+
+def test_days_without_any_demand_can_be_checked(make_series):
+    frame = make_series(end="2023-01-08")
+    frame.loc["2023-01-02":, "load"] = 0
+    result = rep.select(frame, 1, keep="2023-01-05", rescale=False, checks=1)
+    assert np.isfinite(result.diagnostics["surprises"]).all()
+
+
 def test_apply_gives_the_values_that_were_judged(chosen, example):
     other = pd.DataFrame({"mw": 850 * example["wind"], "new": example["wind"] + example["solar"]})
     applied = chosen.apply(other)
@@ -117,13 +131,25 @@ def test_kept_days_count_towards_k_even_if_irregular(make_series):
     assert len(result.selection) == 4
     assert {"2023-03-26", "2023-04-02"} <= set(map(str, result.selection))
     assert result.occurrences.sum() * 24 == pytest.approx(len(frame))
+    # The weights that fit best leave the other two days too little to meet the totals with.
+    means = result.weights @ result.representatives.groupby(level=0).mean()
+    np.testing.assert_allclose(means, frame.mean())
 
 
 @pytest.mark.parametrize(
-    ("period", "k"), [("day", 1), ("day", 89), ("day", 90), ("week", 4), ("month", 2), ("6h", 8)]
+    ("period", "k", "days"),
+    [
+        ("day", 1, 21),
+        ("day", 20, 21),
+        ("day", 21, 21),
+        ("week", 2, 40),
+        ("month", 2, 90),
+        ("6h", 8, 21),
+    ],
 )
-def test_k_is_exact_and_no_weight_is_zero(make_series, period, k):
-    result = rep.select(make_series(end="2023-04-01"), k, period, max_iter=10, checks=2)
+def test_k_is_exact_and_no_weight_is_zero(make_series, period, k, days):
+    frame = make_series(end="2023-04-01").iloc[: 24 * days]
+    result = rep.select(frame, k, period, max_iter=10, checks=2)
     mass = result.context.mass
     assert len(result.selection) == k
     assert (result.weights * mass.sum() >= mass[result.choice.items] - 1e-6).all()

@@ -5,7 +5,8 @@ seasonal storage", extended to blends and irregular periods by way of routes. A 
 at the level $L_i$ and takes route $r$ has the level $L_i D_q + c_q$ after leg $q$, where $D_q$ is
 what standing losses leave and $c_q$ is the change since the route began. Each route has a floor and
 a ceiling, the lowest and highest start from which it stays in bounds, and $L_i$ lies between its
-blend of those. Unlike the paper's bounds, these are exact under standing losses.
+blend of those. Unlike the paper's bounds, these are exact under standing losses. If the losses
+vary in time, $L_i$ lies between the floor and the ceiling of every route in its blend.
 
 PyPSA's own level variable holds $c_q$. Measuring $L_i$ from the floor would save a row for each
 period, but takes the dual simplex method more iterations.

@@ -62,7 +62,8 @@ class Storage:
             self._per_unit = self._input("e_min_pu"), self._input("e_max_pu")
         else:
             self._per_unit = np.zeros(self.levels.constant.shape), self._input("max_hours")
-        self._chain = self._cut_routes()
+        bounds_vary = any((bound != bound[0]).any() for bound in self._per_unit)
+        self._chain = Chain(self._routes, self._input("standing_loss"), bounds_vary)
         self.ends: Terms
         self._slots: Terms
         self._start: Terms
@@ -141,28 +142,8 @@ class Storage:
 
     def dated_prices(self) -> Tables:
         """The shadow prices of dated constraints, by original step."""
-        return {
-            (self.kind.name, attribute): pd.DataFrame(prices, columns=self.names)
-            for attribute, prices in self._prices(
-                self._by_date, len(self._timeline.original)
-            ).items()
-        }
-
-    def _cut_routes(self) -> Chain:
-        loss = self._input("standing_loss")
-        varies = self.linked & (np.ptp(loss, axis=0) > 0)
-        if self._routes.is_blended and varies.any():
-            raise ConfigError(
-                f"The standing_loss of {listing(self.names[varies])} varies in time, so a blend "
-                "cannot keep its level in bounds. Export rep.export.rounded(result), or make the "
-                "loss constant."
-            )
-        steady = all((bound == bound[0]).all() for bound in self._per_unit)
-        return Chain(self._routes, loss, not steady)
-
-    @property
-    def _dated(self) -> Tables:
-        return {key: t for key, t in self._timeline.dated.items() if key[0] == self.kind.name}
+        found = self._prices(self._by_date, len(self._timeline.original)).items()
+        return {(self.kind.name, key): pd.DataFrame(x, columns=self.names) for key, x in found}
 
     def _cycle(self) -> None:
         """Close each representative on itself, for unlinked storage and where no period goes."""
@@ -193,9 +174,12 @@ class Storage:
 
         left = [limit[routes.route[chain.ends]] * chain.kept[chain.ends] for limit in limits]
         self._follow("route", chain.spans, chain.hours, self._slots, left, self.linked)
+        # Routes that lose unlike shares cannot make up for each other, so each must fit the start.
+        parts, unlike = shares.tocoo(), np.ptp(chain.loss, axis=0) > 0
         for side, limit, sign in zip(("lower", "upper"), limits, (">=", "<="), strict=True):
-            beyond = self._start - limit.mixed(shares)
-            self._add(f"start_{side}", beyond, sign, "original", self.linked)
+            blended, each = self._start - limit.mixed(shares), self._start[parts.row]
+            self._add(f"start_{side}", blended, sign, "original", self.linked & ~unlike)
+            self._add(f"part_{side}", each - limit[parts.col], sign, "part", self.linked & unlike)
 
         left_of_start = self._start * (shares @ chain.kept[routes.last])
         self.ends = self._slots[chain.closings].mixed(shares) + left_of_start
@@ -227,7 +211,7 @@ class Storage:
         step_map, level = self._routes.step_map, self.kind.level
         bounds = zip((FLOOR, CEILING), self._per_unit, ("lower", "upper"), (1, -1), strict=True)
         for key, shared, side, sign in bounds:
-            if key in self._dated:
+            if key[0] == self.kind.name and key in self._timeline.dated:
                 asked = self._on_dates(key)
                 tighter = sign * (asked - step_map @ shared) > _ROUNDING
                 if len(steps := np.flatnonzero(tighter.any(axis=1))):
@@ -268,7 +252,7 @@ class Storage:
 
     def _on_dates(self, key: tuple[str, str]) -> FloatArray:
         """(T, names) A dated input; NaN where there is none."""
-        if (table := self._dated.get(key)) is None:
+        if (table := self._timeline.dated.get(key)) is None:
             return np.full((len(self._timeline.original), len(self.names)), np.nan)
         if len(lost := table.columns.difference(self._component.static.index)):
             raise ConfigError(

@@ -62,6 +62,18 @@ def test_dated_bounds_and_set_points_hold(town, solve, choose, make_series, opti
     assert reduced.statistics.opex().sum() == pytest.approx(cost)
 
 
+def test_a_blend_keeps_a_store_in_bounds_whose_loss_varies(town, solve, choose, repeated_days):
+    frame = repeated_days([0, 1, 0, 1, 1, 0], "6h")
+    network, loss = town(frame, solar=45), np.repeat([0, 0.08, 0, 0.08, 0.08, 0], 4)
+    tank = {"e_nom": 60, "e_min_pu": 0.2, "e_cyclic": True, "standing_loss": loss}
+    network.add("Store", "tank", bus="town", **tank)
+    reduced = export.to_pypsa(network, choose(frame, [0, 1], blend=True))
+    solve(reduced)
+    level = export.from_pypsa(reduced, network).stores_t.e["tank"]
+    assert level.min() == pytest.approx(12)
+    assert 59.9 < level.max() <= 60 + 1e-6
+
+
 def test_runs_keep_a_target_within_them(town, solve, choose, repeated_days):
     frame = repeated_days([0, 0, 0, 0], "3h").assign(load=10.0, solar=0.0)
     network = town(frame, solar=1)

@@ -8,13 +8,11 @@ import pandas as pd
 from energy_repset.core.config import as_tuple
 from energy_repset.kernels.arrays import FloatArray, IntArray
 from energy_repset.networks.operation import Run
-from energy_repset.networks.tables import Network, active, bare, dense
+from energy_repset.networks.roles import load_shedding
+from energy_repset.networks.tables import Network, bare
 from energy_repset.networks.trials import BALANCE, Trials, quietly
 
 UNSERVED, SURPLUS = "unserved energy", "surplus energy"
-SHEDDING_COST = 1000
-"""A generator of fixed size whose MWh costs this much or more sheds load."""
-
 _TOLERANCE = 1e-6
 
 
@@ -69,12 +67,10 @@ def _add_slack(network: Network, power: pd.DataFrame, price: float) -> None:
 def _lacks(trials: Trials, run: Run) -> dict[str, Any]:
     """For each constraint that was missed, by how much its left side fell short."""
     program, constraints = trials.program, trials.model.constraints
-    reached = program.matrix @ run.values[: len(program.cost)]
+    values = run.values[: len(program.cost)]
+    reached, size = program.matrix @ values, abs(program.matrix) @ abs(values)
     lack = np.clip(reached, *program.rows) - reached
-    lack[
-        np.abs(lack)
-        <= _TOLERANCE * (1 + abs(program.matrix) @ np.abs(run.values[: len(program.cost)]))
-    ] = 0
+    lack[abs(lack) <= _TOLERANCE * (1 + size)] = 0
     by_label = np.nan_to_num(_by_label(lack, constraints.label_index.clabels, constraints))
     found = {name: constraints[name].labels for name in constraints}
     found = {name: labels.copy(data=by_label[labels.values]) for name, labels in found.items()}
@@ -84,14 +80,7 @@ def _lacks(trials: Trials, run: Run) -> dict[str, Any]:
 def _shed(trials: Trials, run: Run) -> pd.DataFrame:
     """Snapshots x buses: the power from the network's own load shedding."""
     generators, model = trials.network.c.generators, trials.model
-    static = generators.static.loc[active(generators)]
-    cost = dense(generators, "marginal_cost", static.index).min(axis=0, initial=np.inf)
-    static = static[
-        ~static["p_nom_extendable"]
-        & (cost >= SHEDDING_COST * static["sign"])
-        & (static["sign"] > 0)
-    ]
-    if static.empty:
+    if (static := generators.static.loc[load_shedding(generators)]).empty:
         return pd.DataFrame(index=trials.network.snapshots)
     labels = model.variables["Generator-p"].labels.sel(name=bare(static.index).unique())
     values = _by_label(run.values, model.variables.label_index.vlabels, model.variables)

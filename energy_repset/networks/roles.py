@@ -1,7 +1,7 @@
 """What a network's series are to a planner, from its components and buses and never from names."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,16 @@ from energy_repset.core.roles import Roles
 from energy_repset.networks.tables import Network, active, dense
 from energy_repset.planning.plans import BATTERY_ENERGY, BATTERY_POWER
 
+SHEDDING_COST = 1000
 _LONGEST_BATTERY = 24  # hours; what holds more is a seasonal store
+
+
+def load_shedding(generators: Any) -> pd.Index:
+    """The active generators of fixed size whose MWh costs `SHEDDING_COST` or more."""
+    static = generators.static.loc[active(generators)]
+    cost = dense(generators, "marginal_cost", static.index).min(axis=0, initial=np.inf)
+    is_dear = (static["sign"] > 0) & (cost >= SHEDDING_COST * static["sign"])
+    return static.index[is_dear & ~static["p_nom_extendable"]]
 
 
 class _Feed(NamedTuple):
@@ -26,40 +35,31 @@ class Structure:
 
     def __init__(self, network: Network, series: pd.DataFrame) -> None:
         self._network, self._series = network, series
-        generators = network.c.generators.static
-        sites = self._columns("generators", "p_max_pu")
-        self._sites = {
-            name: column for name, column in sites.items() if generators["sign"][name] > 0
-        }
+        generators, sites = network.c.generators, self._columns("generators", "p_max_pu")
+        supplies = (generators.static["sign"] > 0).drop(load_shedding(generators))
+        self._sites = {name: column for name, column in sites.items() if supplies.get(name)}
         self._feeds = self._find_feeds()
 
     def roles(self) -> Roles:
-        """Loads are demand, through the links that feed them, and availability is supply."""
+        """Loads are demand, through what feeds them, and availability is supply."""
         network, feeds = self._network, self._feeds
-        loads, bus_of = self._columns("loads", "p_set"), network.c.loads.static["bus"]
-        fed = {
-            column: feeds[bus_of[name]] for name, column in loads.items() if bus_of[name] in feeds
-        }
-        flat = network.c.loads.static.loc[active(network.c.loads).difference(list(loads))]
-        flat = flat[flat["bus"].isin(list(feeds))]
-        inflow, local = (
-            tuple(self._columns("storage_units", "inflow").values()),
-            dict[str, list[str]](),
-        )
+        loads = network.c.loads.static.loc[active(network.c.loads)]
+        loads, columns = loads[loads["bus"].isin(list(feeds))], self._columns("loads", "p_set")
+        fed = {columns[name]: feeds[bus] for name, bus in loads["bus"].items() if name in columns}
+        flat = loads[~loads.index.isin(list(columns))]
+        flat_demand = flat["p_set"] / [feeds[bus].efficiency for bus in flat["bus"]]
+        inflow = tuple(self._columns("storage_units", "inflow").values())
+        local: dict[str, list[str]] = {}
         for name, column in self._sites.items():
             local.setdefault(network.c.generators.static["bus"][name], []).append(column)
-        converted = {
-            n: feed.column or feed.efficiency for n, feed in fed.items() if feed.efficiency != 1
-        }
+        converted = {n: feed for n, feed in fed.items() if feed.efficiency != 1}
         return Roles(
             demand=tuple(fed),
             supply=(*self._sites.values(), *inflow),
             inflow=inflow,
-            efficiencies=tuple(converted.items()),
+            efficiencies=tuple((n, f.column or f.efficiency) for n, f in converted.items()),
             regions=tuple((n, tuple(local[feed.source])) for n, feed in fed.items() if local),
-            flat_demand=float(
-                np.nansum(flat["p_set"] / [feeds[bus].efficiency for bus in flat["bus"]])
-            ),
+            flat_demand=float(flat_demand.sum()),
         )
 
     def capacities(self, plan: pd.Series) -> dict[str, float]:
@@ -91,9 +91,7 @@ class Structure:
     def _columns(self, kind: str, attribute: str) -> dict[str, str]:
         """By asset, the column of each active one's series."""
         component, found = self._network.c[kind], {}
-        for name in active(component).intersection(
-            component.dynamic[attribute].columns, sort=False
-        ):
+        for name in active(component):
             plain = f"{kind}.{attribute}.{name}"
             for column in (plain, f"{plain} ({component.static['carrier'][name]})"):
                 if column in self._series:
@@ -103,11 +101,8 @@ class Structure:
     def _find_feeds(self) -> dict[str, _Feed]:
         """Spread out from the supply, by the fewest steps and then the best efficiency."""
         network = self._network
-        sources = (
-            network.c.generators.static["bus"][list(self._sites)]
-            if self._sites
-            else network.c.buses.static.index
-        )
+        sources = list(network.c.generators.static["bus"][list(self._sites)])
+        sources = sources or list(network.c.buses.static.index)
         feeds, ways = {bus: _Feed(bus, 1.0, None) for bus in sources}, list(self._ways())
         while True:
             offers = [
@@ -126,12 +121,15 @@ class Structure:
             ends = network.c[kind].static.loc[active(network.c[kind])]
             for first, second in zip(ends["bus0"], ends["bus1"], strict=True):
                 yield from ((first, second, 1.0, None), (second, first, 1.0, None))
-        links, columns = network.c.links, self._columns("links", "efficiency")
-        names = active(links)
-        for name, efficiency in zip(
-            names, dense(links, "efficiency", names).mean(axis=0), strict=True
-        ):
-            first, second, least = links.static.loc[name, ["bus0", "bus1", "p_min_pu"]]
-            yield first, second, float(efficiency), columns.get(name)
-            if least < 0:
-                yield second, first, 1.0, None
+        for kind, output in ("links", "efficiency"), ("processes", "rate1"):
+            component, columns = network.c[kind], self._columns(kind, output)
+            names = active(component)
+            given = dense(component, output, names).mean(axis=0)
+            taken = np.ones(len(names)) if kind == "links" else -dense(component, "rate0", names)[0]
+            for name, gives, takes in zip(names, given, taken, strict=True):
+                first, second, least = component.static.loc[name, ["bus0", "bus1", "p_min_pu"]]
+                if takes > 0:
+                    column = columns.get(name) if takes == 1 else None
+                    yield first, second, float(gives / takes), column
+                if least < 0:
+                    yield second, first, 1.0, None

@@ -70,6 +70,16 @@ def test_roles_come_from_components_and_buses():
     assert roles.flat_demand == 0.2
 
 
+def test_a_load_behind_a_process_is_demand_and_shedding_is_no_supply():
+    network = grid(shedding=True)
+    network.generators_t.p_max_pu["g4"] = network.loads_t.p_set["wind"] / 100
+    network.remove("Link", "k2")
+    network.add("Process", "k2", bus0="a", bus1="c", rate0=-0.5, rate1=1.5)
+    roles = rep.select(network, 4, runs=0, checks=0).roles
+    assert roles.efficiencies == (("loads.p_set.l2", 3),)
+    assert roles.supply == ("generators.p_max_pu.load", "generators.p_max_pu.g2")
+
+
 def test_the_plan_that_was_judged_is_the_one_that_pypsa_makes(solve, tmp_path):
     network = grid(days=60, shedding=True)
     result = rep.select(network, 10, runs=2)

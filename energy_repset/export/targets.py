@@ -66,9 +66,9 @@ def write(
     warn_if_rounded(result, exported, target)
     if target == "pypsa" and not all(Routes.of(own).is_chronological for own in slices_of(result)):
         warn(
-            "These snapshots cannot carry storage, so they have no `stores` weighting, and PyPSA "
-            "stops at any store. For storage, commitment or ramp limits, use "
-            "rep.export.to_pypsa(network, result)."
+            "These files cannot carry storage, commitment or ramp limits: at any store, PyPSA will "
+            "stop with KeyError: 'stores'. If your network has any, build it on the whole series "
+            "and call rep.export.to_pypsa(network, result)."
         )
     return paths
 

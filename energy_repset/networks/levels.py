@@ -53,12 +53,11 @@ class Levels:
 
     def assign_prices(self) -> None:
         """Give the snapshots the shadow prices of the constraints that were replaced."""
-        snapshots, tables = self._network.snapshots, {}
+        snapshots = self._network.snapshots
+        shape, tables = (len(snapshots), len(self._names)), dict[str, FloatArray]()
         for storage, (_, rows) in zip(self.periods, self._pathway, strict=True):
             for attribute, prices in storage.snapshot_prices().items():
-                if attribute not in tables:
-                    tables[attribute] = np.zeros((len(snapshots), len(self._names)))
-                tables[attribute][rows] = prices
+                tables.setdefault(attribute, np.zeros(shape))[rows] = prices
         for attribute, prices in tables.items():
             self._component.dynamic[attribute] = pd.DataFrame(prices, snapshots, self._names)
 

@@ -15,7 +15,7 @@ from pypsa.optimization.optimize import OptimizationAccessor
 from energy_repset.core.errors import ConfigError, listing, suggest, warn
 from energy_repset.networks.levels import Levels
 from energy_repset.networks.pathway import Pathway
-from energy_repset.networks.refusals import refuse_timed_units
+from energy_repset.networks.refusals import refuse_changed_axes, refuse_timed_units
 from energy_repset.networks.seams import mend_seams, spans_snapshots
 from energy_repset.networks.storage import Storage
 from energy_repset.networks.tables import KINDS, Network, Tables, active
@@ -68,19 +68,18 @@ class ReducedOptimization(OptimizationAccessor):  # type: ignore[misc]
 
     def _mend(self, model: linopy.Model, pathway: Pathway) -> None:
         network = self._n
-        pathway.check_axes(network)
+        refuse_changed_axes(network, pathway)
         if not network._optimize_window.network_index.equals(pathway.snapshots):
             raise ConfigError(
                 "A reduced network must be solved on all its snapshots at once. For part of the "
                 "time or a rolling horizon, use the network that from_pypsa returns."
             )
-        for timeline, rows in pathway:
-            refuse_timed_units(network, timeline, rows)
+        refuse_timed_units(network, pathway)
         kinds = [kind for kind in KINDS if len(active(network.c[kind.name]))]
         self._levels = [Levels(network, model, kind, pathway) for kind in kinds]
         for levels in self._levels:
             levels.constrain()
-        if not all(timeline.routes.is_chronological for timeline in pathway.timelines):
+        if not pathway.is_chronological:
             mend_seams(network, model, pathway)
 
     @property
@@ -167,11 +166,8 @@ class ReducedOptimization(OptimizationAccessor):  # type: ignore[misc]
                 extra(network, snapshots)
             self._refuse_mistaken_level()
             # HiGHS would take the simplex method, which is slow along a year of linked levels.
-            if (
-                is_open
-                and network.model.type == "LP"
-                and any(s.linked.any() for s in self._storage)
-            ):
+            is_linked = any(storage.linked.any() for storage in self._storage)
+            if is_open and is_linked and network.model.type == "LP":
                 settings["solver"] = "ipm"
 
         given["extra_functionality"] = prepare

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from energy_repset.kernels.arrays import BoolArray, IntArray
-from energy_repset.networks.refusals import refuse_later_axes
-from energy_repset.networks.tables import Network, Tables
+from energy_repset.networks.tables import Tables
 from energy_repset.networks.timeline import Timeline
 
 
@@ -62,17 +61,15 @@ class Pathway:
         """Whether a snapshot really comes after its previous one."""
         return np.concatenate([timeline.follows for timeline in self.timelines])
 
+    @property
+    def is_chronological(self) -> bool:
+        """Whether time keeps its order in every period."""
+        return all(timeline.routes.is_chronological for timeline in self.timelines)
+
     def with_solved(self, solved: Sequence[Tables] | None) -> "Pathway":
         """The same with the outputs of each period, or with none."""
         outputs = zip_longest(self.timelines, solved or ())
         return replace(self, timelines=tuple(replace(t, solved=own) for t, own in outputs))
-
-    def check_axes(self, network: Network) -> None:
-        """Refuse a network whose periods or scenarios have changed since it was reduced."""
-        if tuple(network.periods) != self.periods:
-            refuse_later_axes("investment periods")
-        if set(network.scenarios) != set(self.scenarios):
-            refuse_later_axes("scenarios")
 
     def to_text(self) -> str:
         """All of it, as JSON."""

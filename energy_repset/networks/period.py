@@ -153,18 +153,30 @@ def _reduce(
     _refuse_holes(tables, rows)
     values = np.hstack([table.to_numpy(float)[rows] for table in tables.values()])
     names = [f"{kind}.{key}.{name}" for (kind, key), table in tables.items() for name in table]
-    reduced = result.apply(pd.DataFrame(values, result.context.index, names)).values.copy()
+    frame = pd.DataFrame(values, result.context.index, names)
+    reduced = _loads_first(result).apply(frame).values.copy()
     widths = [table.shape[1] for table in tables.values()]
     return dict(zip(tables, np.split(reduced, np.cumsum(widths)[:-1], axis=1), strict=True))
+
+
+def _loads_first(result: RepSetResult) -> RepSetResult:
+    """A result that lists loads, then availability, and then the rest.
+
+    Series that are multiples of each other stay so, with the scaling of the first among them. That
+    must be the one which was scaled for the plan, and not a limit that only follows it.
+    """
+    frame = result.context.df_raw
+    names = [str(column) for column in frame]
+    order = np.lexsort([[part not in n for n in names] for part in (".p_max_pu.", "loads.p_set.")])
+    return result if result.choice.factors is None else result.apply(frame.iloc[:, order])
 
 
 def _loosest(dated: Tables, timeline: Timeline) -> dict[tuple[str, str], FloatArray]:
     """What bounds and set points of the level ask on every date for which a snapshot stands."""
     routes, links, values = timeline.routes, timeline.routes.step_map.tocoo(), {}
     for key, table in dated.items():
-        names = table.columns[
-            bare(table.columns).isin(timeline.cycling) & (table.nunique(dropna=False) > 1)
-        ]
+        varies = table.nunique(dropna=False) > 1
+        names = table.columns[varies & bare(table.columns).isin(timeline.cycling)]
         if len(names) and routes.step_hours.max() > routes.hours.max():
             raise ConfigError(
                 f"The {key[1]} of {listing(bare(names))} varies in time, and within segments "

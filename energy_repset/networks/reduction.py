@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from contextlib import nullcontext
+from itertools import product
 from os import PathLike
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,11 +22,14 @@ from energy_repset.networks.period import (
     snapshot_weightings,
     timeline_of,
 )
-from energy_repset.networks.refusals import refuse_other_snapshots, refuse_timed_units
+from energy_repset.networks.refusals import (
+    refuse_changed_axes,
+    refuse_other_snapshots,
+    refuse_timed_units,
+)
 from energy_repset.networks.routes import Routes
 from energy_repset.networks.solution import spread
 from energy_repset.networks.tables import (
-    ALL,
     COMMITTABLE,
     KINDS,
     Network,
@@ -33,6 +38,7 @@ from energy_repset.networks.tables import (
     inputs,
     inputs_of_every_scenario,
     is_selected_on,
+    rows_of,
     with_tables,
 )
 
@@ -108,7 +114,7 @@ def to_pypsa(
     is_linked = not stores.isin(cycling).all()
     periods = []
     for label, own in _by_period(result, labels):
-        rows = network.snapshots.get_level_values(0).slice_indexer(label, label) if labels else ALL
+        rows = rows_of(network, label if labels else None)
         time = bare(network.snapshots[rows]).rename("snapshot")
         full = network.snapshot_weightings.iloc[rows].set_axis(time)
         tables = {key: table.iloc[rows] for key, table in series.items()}
@@ -122,8 +128,8 @@ def to_pypsa(
         for key, t in series.items()
     }
     reduced = with_tables(network, weightings, tables)
-    for timeline, rows in pathway:
-        refuse_timed_units(reduced, timeline, rows)
+    refuse_timed_units(reduced, pathway)
+    _keep_power_in_bounds(reduced, network)
     _scale_per_row_inputs(reduced, pathway, np.concatenate([period.repeats for period in periods]))
     for kind in KINDS if len(cycling) else ():
         static = reduced.c[kind.name].static
@@ -203,7 +209,7 @@ def _by_period(result: Selection, periods: tuple[int, ...]) -> list[tuple[int, R
 
 
 def _check_origin(reduced: Network, pathway: Pathway, result: Selection | None) -> None:
-    pathway.check_axes(reduced)
+    refuse_changed_axes(reduced, pathway)
     if result is not None:
         steps = [snapshot_weightings(own).index for _, own in _by_period(result, pathway.periods)]
         if not reduced.snapshots.equals(snapshots_of(steps, pathway.periods)):
@@ -211,6 +217,28 @@ def _check_origin(reduced: Network, pathway: Pathway, result: Selection | None) 
                 "This network was not reduced to this result. Give the result that to_pypsa was "
                 "given."
             )
+
+
+def _keep_power_in_bounds(reduced: Network, full: Network) -> None:
+    """Series are scaled one by one, so they may cross bounds that they kept in the full network.
+
+    The model would then have no solution, or build nothing of that asset.
+    """
+    for name, attribute in product((*COMMITTABLE, "StorageUnit"), ("p_min_pu", "p_set")):
+        if not (table := reduced.c[name].dynamic[attribute]).empty:
+            given = dense(full.c[name], attribute, table.columns)
+            was, now = (_in_bounds(n.c[name], attribute, table.columns) for n in (full, reduced))
+            kept = np.isclose(given, was).all(axis=0)
+            table.loc[:, kept] = now[:, kept]
+
+
+def _in_bounds(component: Any, attribute: str, names: pd.Index) -> FloatArray:
+    """A floor or a set point of power, cut to what each asset can do."""
+    values, least, most, size = (
+        dense(component, key, names) for key in (attribute, "p_min_pu", "p_max_pu", "p_nom")
+    )
+    size = np.nan_to_num(size) if attribute == "p_set" else np.ones_like(size)
+    return np.asarray(np.clip(values, least * size, most * size))
 
 
 def _scale_per_row_inputs(reduced: Network, pathway: Pathway, repeats: FloatArray) -> None:
@@ -224,9 +252,8 @@ def _scale_per_row_inputs(reduced: Network, pathway: Pathway, repeats: FloatArra
         names = component.static.index
         for attribute, factor in factors.items():
             values = dense(component, attribute, names)
-            used = np.nan_to_num(values).any(axis=0) | names.isin(
-                component.dynamic[attribute].columns
-            )
+            is_series = names.isin(component.dynamic[attribute].columns)
+            used = is_series | np.nan_to_num(values).any(axis=0)
             if used.any() and not np.allclose(factor, 1):
                 scaled = values[:, used] * factor[:, None]
                 component.dynamic[attribute] = pd.DataFrame(scaled, reduced.snapshots, names[used])

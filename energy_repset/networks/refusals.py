@@ -7,19 +7,28 @@ import pandas as pd
 
 from energy_repset.core.errors import ConfigError, listing
 from energy_repset.kernels.arrays import FloatArray
-from energy_repset.networks.tables import COMMITTABLE, Network, active, bare, dense
+from energy_repset.networks.pathway import Pathway
+from energy_repset.networks.tables import COMMITTABLE, Network, active, bare
 from energy_repset.networks.timeline import Timeline
 
 
 def refuse_other_snapshots(network: Network) -> None:
-    """Refuse snapshots that are not time stamps, within each investment period if there are any."""
-    if not isinstance(network.snapshots.get_level_values(-1), pd.DatetimeIndex):
+    """Refuse snapshots that are not rising time stamps, within each investment period if any."""
+    if "stores" not in network.snapshot_weightings:
+        raise ConfigError(
+            "This network has no `stores` weighting, as if it were built on the files of the "
+            "export target pypsa. Build it on the whole series: to_pypsa then reduces it."
+        )
+    if not isinstance(bare(network.snapshots), pd.DatetimeIndex):
         raise ConfigError(
             "The network's snapshots, or the time steps of its investment periods, must be time "
             "stamps. Set such snapshots."
         )
-    if network.has_periods and not network.snapshots.get_level_values(0).is_monotonic_increasing:
-        raise ConfigError("The network's investment periods are out of order. Sort its snapshots.")
+    if not network.snapshots.is_monotonic_increasing:
+        raise ConfigError(
+            "The network's snapshots are out of order, but storage and ramps follow its rows while "
+            "periods follow their dates. Sort them, or give them rising dates in their own order."
+        )
 
 
 def refuse_later_axes(added: str) -> NoReturn:
@@ -29,6 +38,14 @@ def refuse_later_axes(added: str) -> NoReturn:
         "and its storage follow those that it had. Set them on the full network, select on that, "
         "and call to_pypsa."
     )
+
+
+def refuse_changed_axes(network: Network, pathway: Pathway) -> None:
+    """Refuse a network whose periods or scenarios are no longer those of its pathway."""
+    if tuple(network.periods) != pathway.periods:
+        refuse_later_axes("investment periods")
+    if set(network.scenarios) != set(pathway.scenarios):
+        refuse_later_axes("scenarios")
 
 
 def refuse_own_weightings(weightings: pd.DataFrame, hours: FloatArray) -> None:
@@ -42,47 +59,44 @@ def refuse_own_weightings(weightings: pd.DataFrame, hours: FloatArray) -> None:
         )
 
 
-def refuse_timed_units(reduced: Network, timeline: Timeline, rows: slice) -> None:
+def refuse_timed_units(reduced: Network, pathway: Pathway) -> None:
     """Refuse what PyPSA counts in snapshots or in elapsed time, where those no longer tell it."""
-    routes, weight = timeline.routes, reduced.snapshot_weightings["generators"].to_numpy()[rows]
-    in_order = routes.is_chronological and timeline.factor == 1
-    opens_out_of_order = rows.start == 0 and not routes.is_chronological
-    merged = not np.allclose(routes.step_hours, np.median(routes.hours))
+    weights = reduced.snapshot_weightings["generators"].to_numpy()
     for component in [reduced.c[name] for name in COMMITTABLE if len(reduced.c[name].static)]:
-        names = active(component)
-
-        def given(*attributes: str, c: Network = component, of: pd.Index = names) -> FloatArray:
-            return np.nan_to_num([dense(c, attribute, of, rows)[0] for attribute in attributes])
-
-        ports = [name for name in component.static if name.rstrip("0123456789") == "delay"]
-        delays = given(*ports).reshape(len(ports), len(names))
-        # A delay moves power from row to row, which keeps energy only between equal rows.
-        fits = (in_order and np.allclose(weight, weight[0])) & (
-            (not merged) | (delays % weight[0] == 0)
-        )
+        units = component.static.loc[active(component)]
         _refuse(
-            names[((delays > 0) & ~fits).any(axis=0)],
-            "The delay of {} needs time in its true order, in equal steps that divide the delay. "
-            "Remove it, or solve the full network.",
-        )
-        _refuse(
-            names[(given("maintainable")[0] > 0) & (not in_order)],
-            "The maintenance of {} needs time in its true order. Remove it, or select runs: "
-            'period="hour", method="ctpc", representative="mean".',
-        )
-        _refuse(
-            names[~np.isnan(dense(component, "p_init", names, rows)[0]) & opens_out_of_order],
+            units["p_init"].notna() & (not pathway.is_chronological),
             "The p_init of {} holds before the first snapshot only, which has no place among "
             "representatives that repeat. Set it to NaN.",
         )
-        timed = (given("min_up_time", "min_down_time") > 1).any(axis=0)
-        _refuse(
-            names[timed & (given("committable")[0] > 0) & merged],
-            "PyPSA counts the minimum up and down times of {} in snapshots, but these differ in "
-            "length. Select without segments or runs.",
-        )
+        for timeline, rows in pathway:
+            _refuse_durations(units, timeline, weights[rows])
 
 
-def _refuse(names: pd.Index, message: str) -> None:
-    if len(names):
-        raise ConfigError(message.format(listing(bare(names).unique())))
+def _refuse_durations(units: pd.DataFrame, timeline: Timeline, weight: FloatArray) -> None:
+    routes = timeline.routes
+    in_order = routes.is_chronological and timeline.factor == 1
+    merged = not np.allclose(routes.step_hours, np.median(routes.hours))
+    # A delay moves power from row to row, which keeps energy only between equal rows.
+    delays, is_even = units.filter(regex=r"^delay\d*$"), in_order and np.allclose(weight, weight[0])
+    fits = is_even and (not merged or delays % weight[0] == 0)
+    _refuse(
+        ((delays > 0) & np.logical_not(fits)).any(axis=1),
+        "The delay of {} needs time in its true order, in equal steps that divide the delay. "
+        "Remove it, or solve the full network.",
+    )
+    _refuse(
+        units["maintainable"] & (not in_order),
+        "The maintenance of {} needs time in its true order. Remove it, or select runs: "
+        'period="hour", method="ctpc", representative="mean".',
+    )
+    _refuse(
+        units["committable"] & (units[["min_up_time", "min_down_time"]] > 1).any(axis=1) & merged,
+        "PyPSA counts the minimum up and down times of {} in snapshots, but these differ in "
+        "length. Select without segments or runs.",
+    )
+
+
+def _refuse(is_refused: pd.Series, message: str) -> None:
+    if is_refused.any():
+        raise ConfigError(message.format(listing(bare(is_refused.index[is_refused]).unique())))

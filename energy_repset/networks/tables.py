@@ -103,6 +103,14 @@ def where_any(names: pd.Index, holds: BoolArray) -> pd.Index:
     return pd.MultiIndex.from_product(levels)
 
 
+def rows_of(network: Network, period: int | None) -> slice:
+    """The snapshots of an investment period, or all of them."""
+    if period is None:
+        return slice(0, None)
+    rows: slice = network.snapshots.get_level_values(0).slice_indexer(period, period)
+    return rows
+
+
 def bare(names: pd.Index) -> pd.Index:
     """Names without their scenario."""
     return names.get_level_values(-1)

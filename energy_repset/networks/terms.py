@@ -4,7 +4,7 @@ linopy aligns labels in every operation, which costs more than all else on a mod
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import linopy
@@ -81,11 +81,11 @@ class Terms:
         return Terms(np.broadcast_to(self.labels, factors.shape), factors, self.constant * factor)
 
     def __add__(self, other: "Terms | ArrayLike") -> "Terms":
-        parts = [self, other] if isinstance(other, Terms) else [self]
-        constant = self.constant + (
-            other.constant if isinstance(other, Terms) else np.asarray(other)
-        )
-        parts = [part * np.ones(constant.shape) for part in parts]
+        if not isinstance(other, Terms):
+            constant = self.constant + np.asarray(other)
+            return replace(self * np.ones(constant.shape), constant=constant)
+        constant = self.constant + other.constant
+        parts = [part * np.ones(constant.shape) for part in (self, other)]
         labels = np.concatenate([part.labels for part in parts], axis=-1)
         return Terms(labels, np.concatenate([part.factors for part in parts], axis=-1), constant)
 

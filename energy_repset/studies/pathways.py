@@ -12,7 +12,13 @@ from energy_repset.core.slices import SlicedResult
 from energy_repset.kernels.arrays import FloatArray
 from energy_repset.networks.reduction import pypsa_series
 from energy_repset.networks.roles import Structure
-from energy_repset.networks.tables import Network, bare, inputs_of_every_scenario, with_tables
+from energy_repset.networks.tables import (
+    Network,
+    bare,
+    inputs_of_every_scenario,
+    rows_of,
+    with_tables,
+)
 from energy_repset.networks.trials import Trials
 from energy_repset.studies.models import Trial, remarks_on, tried
 from energy_repset.studies.slicing import Task
@@ -63,16 +69,13 @@ class PathwayModel:
         return Trials(self._network, **self._options)
 
     def _structure(self, period: int | None) -> Structure:
-        network, rows = self._network, self._snapshots(period)
+        network, series, rows = self._network, self.series, rows_of(self._network, period)
         tables = {
             key: table.iloc[rows]
             for key, table in self._inputs.items()
             if key[1] in network.c[key[0]].static  # series of the user's own have no role
         }
-        plain, series = (
-            with_tables(network, network.snapshot_weightings.iloc[rows], tables),
-            self.series,
-        )
+        plain = with_tables(network, network.snapshot_weightings.iloc[rows], tables)
         for component in plain.components if period is not None else ():
             if "build_year" in component.static:
                 component.static["active"] = network.c[component.name].get_active_assets(period)
@@ -80,17 +83,11 @@ class PathwayModel:
             plain, series = plain.get_scenario(network.scenarios[0]), series[network.scenarios[0]]
         return Structure(plain, series)
 
-    def _snapshots(self, period: int | None) -> slice:
-        if period is None:
-            return slice(0, None)
-        rows: slice = self._network.snapshots.get_level_values(0).slice_indexer(period, period)
-        return rows
-
     def _rows(self, task: Task, table: FloatArray) -> FloatArray:
         """A table over the model's steps, on those of a task's search."""
         network, series = self._network, []
         for (period, scenario), member in task.members.items():
-            rows, stamps = self._snapshots(period), member.index
+            rows, stamps = rows_of(network, period), member.index
             own = pd.DatetimeIndex(bare(network.snapshots[rows]))
             steps = rows.start + own.get_indexer(stamps.tz_convert(None) if stamps.tz else stamps)
             before = 0 if scenario is None else network.scenarios.get_loc(scenario)

@@ -92,7 +92,7 @@ def test_pypsa_weighs_stores_only_where_time_keeps_its_order(choose, make_series
         return table.drop_duplicates().to_dict("records")
 
     assert weightings(range(10)) == [{"objective": 3, "stores": 3, "generators": 3}]
-    with pytest.warns(rep.RepSetWarning, match="cannot carry storage"):
+    with pytest.warns(rep.RepSetWarning, match="KeyError: 'stores'.*to_pypsa"):
         assert weightings([4]) == [{"objective": 30, "generators": 30}]
 
 

@@ -50,13 +50,14 @@ def test_a_store_makes_no_free_energy(town, solve, dark_then_sunny):
     frame, result = dark_then_sunny
     network = town(frame, solar=2)
     network.add("Store", "store", bus="town", e_nom=24, e_cyclic=True)
-    reduced = export.to_pypsa(network, result)
-    assert solve(reduced.copy()) == pytest.approx(717_600) == solve(network)
+    reduced = export.to_pypsa(network, result).copy()
+    assert solve(reduced) == pytest.approx(717_600) == solve(network)
     assert solve(export.to_pypsa(network, result, within_period="store")) == pytest.approx(720_000)
 
-    for options, method in ({}, "ipm"), ({"solver": "simplex"}, "simplex"):
-        assert solve(reduced, solver_options=options) == pytest.approx(717_600)
-        assert reduced.model.solver_model.getOptionValue("solver")[1] == method
+    assert reduced.model.solver_model.getOptionValue("solver")[1] == "ipm"
+    reduced.optimize.solve_model(solver_options={"solver": "simplex"}, log_to_console=False)
+    assert reduced.model.solver_model.getOptionValue("solver")[1] == "simplex"
+    assert reduced.model.objective.value == pytest.approx(717_600)
 
 
 BERLIN = {"tz": "Europe/Berlin"}
@@ -228,6 +229,27 @@ def test_series_name_their_roles_and_the_network_stays_as_it_was(town, make_seri
     assert network.equals(before)
 
 
+def test_scaled_series_keep_the_plan_s_values_and_their_bounds(town, make_series):
+    frame = make_series(freq="6h")
+    network, wind, gust = town(frame), frame["wind"], frame["wind"] ** 2
+    network.add("Generator", "river", bus="town", p_max_pu=wind, p_min_pu=wind.clip(upper=0.5))
+    network.add("Generator", "mill", bus="town", p_max_pu=wind, p_set=wind.clip(0, 0.4), p_nom=1)
+    network.add("Generator", "idle", bus="town", p_max_pu=wind, p_min_pu=wind * 0 + 0.4)
+    network.add("Generator", "must", bus="town", p_max_pu=gust, p_min_pu=gust)
+    network.add("Generator", "flex", bus="town", p_max_pu=frame["load"] / 1e4)
+    result = rep.select(network, 3, runs=0)
+    scaled, reduced = result.representatives, export.to_pypsa(network, result)
+    found, load = reduced.generators_t, scaled["loads.p_set.homes"]
+    for attribute, name in ("p_min_pu", "river"), ("p_set", "mill"):
+        asked, most = scaled[f"generators.{attribute}.{name}"].to_numpy(), found.p_max_pu[name]
+        assert (asked > most + 1e-4).any()
+        np.testing.assert_allclose(found[attribute][name], np.minimum(asked, most))
+    assert (found.p_min_pu["idle"] == 0.4).all()  # it crosses its bound in the full network too
+    np.testing.assert_allclose(found.p_min_pu["must"], scaled["generators.p_max_pu.must"])
+    np.testing.assert_allclose(reduced.loads_t.p_set["homes"], load)
+    np.testing.assert_allclose(found.p_max_pu["flex"], load / 1e4)
+
+
 def test_what_pypsa_cannot_express_is_refused(town, choose, make_series):
     frame = make_series(end="2023-01-08")
     result, once = choose(frame, [1, 4], blend=True), frame["wind"].where(frame.index.day == 7)
@@ -247,7 +269,6 @@ def test_what_pypsa_cannot_express_is_refused(town, choose, make_series):
     refused("true order", "Generator", maintainable=True, maintenance_duration=5, p_nom=1)
     refused("first snapshot only", "Generator", p_init=1, ramp_limit_up=0.1)
     refused("some snapshots only", "Store", rep.DataError, p_set=once)
-    refused("varies in time", "Store", standing_loss=frame["wind"] / 100)
     refused("longer than", "Generator", committable=True, min_up_time=30)
     segmented = choose(frame, [1], segments=[0, 5])
     refused("differ in length", "Generator", result=segmented, committable=True, min_up_time=3)
@@ -268,6 +289,12 @@ def test_what_pypsa_cannot_express_is_refused(town, choose, make_series):
         reduced.optimize.create_model(reduced.snapshots[:24])
     network.snapshot_weightings["stores"] = 3
     with pytest.raises(rep.ConfigError, match="Set stores"):
+        export.to_pypsa(network, result)
+    network.snapshot_weightings = network.snapshot_weightings.drop(columns="stores")
+    with pytest.raises(rep.ConfigError, match="Build it on the whole series"):
+        export.to_pypsa(network, result)
+    network = town(pd.concat([frame[96:], frame[:96]]))  # a year that begins in autumn
+    with pytest.raises(rep.ConfigError, match="out of order"):
         export.to_pypsa(network, result)
     network.set_snapshots(range(5))
     with pytest.raises(rep.ConfigError, match="must be time stamps"):

@@ -274,10 +274,15 @@ class ProblemContext:
         """(V,) The least and the greatest value of each variable."""
         return self.values.min(axis=0), self.values.max(axis=0)
 
+    @cached_property
+    def pivots(self) -> FloatArray:
+        """(V,) What scaling leaves in place: 0, or the minimum of a variable of both signs."""
+        low, high = self.extremes
+        return np.where(low * high < 0, low, 0)
+
     def scaled(self, values: FloatArray, factors: FloatArray) -> FloatArray:
-        """Values times factors, within each variable's range. A negative minimum is its zero."""
-        zero = np.minimum(self.extremes[0], 0)
-        return np.clip(values + (factors - 1) * (values - zero), *self.extremes)
+        """Values times factors, about each variable's pivot and within its range."""
+        return np.clip(values + (factors - 1) * (values - self.pivots), *self.extremes)
 
     def to_frame(self) -> pd.DataFrame:
         """The profiles as items x slots, with (variable, slot) columns if there are several."""

@@ -25,7 +25,8 @@ def with_totals(context: ProblemContext, choice: Choice, factors: FloatArray) ->
     for _ in range(_HALVINGS):
         middle = (below + above) / 2
         scaled = np.where(is_free, factors * np.exp(middle), 1)
-        is_short = layout.weights @ context.scaled(real, scaled[layout.part]) < wanted
+        reached = layout.weights @ context.scaled(real, scaled[layout.part])
+        is_short = np.where(context.extremes[1] > 0, reached < wanted, reached > wanted)
         below, above = np.where(is_short, middle, below), np.where(is_short, above, middle)
     is_met = np.isclose(layout.weights @ real, wanted, 1e-9, 0) & (factors == 1).all(axis=0)
     return replace(choice, factors=np.where(is_met | (context.spread == 0), 1, scaled))
@@ -36,7 +37,7 @@ def missed_totals(context: ProblemContext, choice: Choice, counts: BoolArray) ->
     layout = Layout.of(context, choice)
     reached = layout.weights @ layout.values() / context.mass.sum()
     means = context.step_hours @ context.values / context.mass.sum()
-    allowed = _NEAR_ENOUGH * (means - np.minimum(context.extremes[0], 0))
+    allowed = _NEAR_ENOUGH * np.abs(means - context.pivots)
     missed = np.flatnonzero(counts & (np.abs(reached - means) > allowed))
     return [f"{context.columns[c]} ({reached[c]:.4g} for {means[c]:.4g})" for c in missed]
 

@@ -36,6 +36,16 @@ def test_a_total_out_of_reach_is_not_missed_silently(make_series):
         rep.select(frame, 1, keep="2023-01-05", checks=0)
 
 
+def test_a_series_that_is_never_positive_keeps_its_zeros_and_its_total(make_series):
+    frame = make_series()
+    frame["rooftop"] = -frame["solar"] * frame["wind"]
+    result = rep.select(frame, 3, checks=1)
+    values = result.representatives
+    assert (values["solar"] == 0).any()
+    assert (values["rooftop"][values["solar"] == 0] == 0).all()
+    assert result.reconstruct()["rooftop"].sum() == pytest.approx(frame["rooftop"].sum())
+
+
 def test_days_without_any_demand_can_be_checked(make_series):
     frame = make_series(end="2023-01-08")
     frame.loc["2023-01-02":, "load"] = 0

@@ -1,9 +1,10 @@
-"""A linear program by Clarabel's interior point method, for plans that need no vertex.
+"""Programs by Clarabel's interior point method, for plans that need no vertex.
 
 It factorises each Newton system, which on a reduced network is 3 to 7 times faster than the
 iterative solves of HiGHS.
 """
 
+from dataclasses import replace
 from threading import Event
 
 import numpy as np
@@ -19,6 +20,27 @@ _FEW_ROWS = 200_000  # up to here the plain factorisation is quicker than a supe
 
 def interior_solution(program: Program) -> FloatArray | None:
     """The optimal values of the columns, or None if Clarabel finds none."""
+    lower, upper = np.hstack([program.rows, program.columns])
+    power, cost = typical(np.r_[upper, lower[lower < upper]]), program.cost
+    scaled = replace(program, rows=program.rows / power, columns=program.columns / power)
+    found = _solved(replace(scaled, cost=cost / typical(cost)), np.zeros_like(cost))
+    return None if found is None else power * found
+
+
+def nearest_solution(program: Program, point: FloatArray, weights: FloatArray) -> FloatArray | None:
+    """The feasible x of least `weights @ (x - point)**2`, or None. Sizes should be near 1."""
+    rows, columns = program.rows - program.matrix @ point, program.columns - point
+    step = _solved(replace(program, cost=np.zeros_like(point), rows=rows, columns=columns), weights)
+    return None if step is None else point + step
+
+
+def typical(values: FloatArray) -> float:
+    """The median size of those that are finite and not 0, by which units are taken out."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    return float(np.median(sizes)) if len(sizes) else 1.0
+
+
+def _solved(program: Program, curvature: FloatArray) -> FloatArray | None:
     import clarabel
 
     width = len(program.cost)
@@ -36,15 +58,9 @@ def interior_solution(program: Program) -> FloatArray | None:
     settings.direct_solve_method = "qdldl" if len(limits) <= _FEW_ROWS else "auto"
     settings.reduced_tol_gap_abs = settings.reduced_tol_gap_rel = _LEAST_ACCURACY
     settings.reduced_tol_feas = _LEAST_ACCURACY
-    power, money = _typical(limits), _typical(program.cost)
-    problem = sparse.csc_array((width, width)), program.cost / money, matrix, limits / power
+    problem = sparse.diags_array(curvature, format="csc"), program.cost, matrix, limits
     solver, stop = clarabel.DefaultSolver(*problem, cones, settings), Event()
     solver.set_termination_callback(lambda _: stop.is_set())
     found = interruptibly(solver.solve, stop.set)
     is_solved = found.status in (clarabel.SolverStatus.Solved, clarabel.SolverStatus.AlmostSolved)
-    return power * np.array(found.x) if is_solved else None
-
-
-def _typical(values: FloatArray) -> float:
-    """The median size of those that are not 0, by which units are taken out."""
-    return float(np.median(np.abs(values[values != 0]))) if values.any() else 1.0
+    return np.array(found.x) if is_solved else None

@@ -1,42 +1,53 @@
 """A proven floor under the cost of every plan, from cutting planes.
 
-The cost of a linear model is convex in its capacities, so each run gives a plane that lies below
+The cost of a linear model is convex in its capacities, so each run gives planes that lie below
 it. The least point of all planes is a lower bound at any time. The next plan to run is the one
 nearest the best so far at which the planes still allow a saving: the level method.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import nnls
 
+from energy_repset.core.errors import SolverError
 from energy_repset.kernels import highs
 from energy_repset.kernels.arrays import FloatArray
+from energy_repset.networks.barrier import nearest_solution, typical
 from energy_repset.networks.operation import Run
-from energy_repset.networks.program import Program
+from energy_repset.networks.stretches import STRETCHES, Stretches
+
+_SLIGHT = 1e-6  # the pull on the master's other columns, which would otherwise drift off
 
 
-@dataclass
 class Planes:
     """What the runs so far prove.
 
+    Args:
+        stretches: The program that is run.
+        first: A run of it.
+        expected: About what the best plan costs. It sets the units, and the first step.
+
     Attributes:
-        investment: The costs of the capacities, and the constraints on them alone.
         best: The cheapest run.
         lower_bound: No plan costs less. It is minus infinity while the planes leave a way down.
     """
 
-    investment: Program
-    best: Run
-    lower_bound: float = -np.inf
-    _slopes: list[FloatArray] = field(default_factory=list)
-    _heights: list[float] = field(default_factory=list)
-    _depth: float = 0.0
-
-    def __post_init__(self) -> None:
-        self._money = abs(self.best.cost) or 1.0
-        self.add(self.best)
+    def __init__(self, stretches: Stretches, first: Run, expected: float) -> None:
+        self.best, self.lower_bound, self._stretches = first, -np.inf, stretches
+        master = stretches.master
+        # The solvers see each column in units of its size in this run, and costs by the stretch.
+        self._money = (abs(expected) or abs(first.cost) or 1.0) / STRETCHES
+        sizes = np.abs(stretches.summed(first))
+        self._units = np.maximum(sizes, typical(sizes[: len(first.plan)]))
+        self._units[stretches.costs] = self._money
+        matrix, rows = self._scaled(master.matrix, master.rows)
+        cost, columns = master.cost * self._units / self._money, master.columns / self._units
+        self._master = replace(master, matrix=matrix, cost=cost, rows=rows, columns=columns)
+        self._solver = highs.program(matrix, cost, tuple(rows), tuple(columns))
+        self._depth = first.cost - expected
+        self._lowest: FloatArray | None = None
+        self.add(first)
 
     @property
     def gap(self) -> float:
@@ -45,13 +56,23 @@ class Planes:
 
     def add(self, *runs: Run) -> None:
         """Take in the planes of a round of runs."""
+        import highspy
+
         cheapest = min(runs, key=lambda run: run.cost)
         saved = self.best.cost - cheapest.cost
         self._depth = max(2 * saved, self._depth / 2)
         self.best = cheapest if saved > 0 else self.best
-        self._slopes += [run.slope for run in runs]
-        self._heights += [run.cost - float(run.slope @ run.plan) for run in runs]
-        self.lower_bound = min(max(self.lower_bound, self._least()), self.best.cost)
+        for slopes, least in map(self._stretches.planes, runs):
+            matrix, rows = self._scaled(slopes, np.array([least, np.full_like(least, np.inf)]))
+            self._master = self._master.with_rows(matrix, rows)
+            self._solver.addRows(
+                len(least), *rows, matrix.nnz, matrix.indptr[:-1], matrix.indices, matrix.data
+            )
+        highs.run(self._solver)
+        if self._solver.getModelStatus() == highspy.HighsModelStatus.kOptimal:
+            self._lowest = np.array(self._solver.getSolution().col_value)
+            self.lower_bound = max(self.lower_bound, self._money * self._solver.getObjectiveValue())
+        self.lower_bound = min(self.lower_bound, self.best.cost)
 
     def next_plans(self, gap: float, count: int = 1) -> list[FloatArray]:
         """The nearest plans to the best that may still be cheaper by more than `gap`.
@@ -65,40 +86,30 @@ class Planes:
         return [self._nearest(cost - saving) for saving in np.linspace(depth, last, count)]
 
     def _nearest(self, level: float) -> FloatArray:
-        """The nearest plan to the best at which no plane lies above a level."""
-        best, program = self.best, self.investment
+        """The nearest plan to the best at which the planes allow a cost at this level."""
+        master, size = self._master, len(self.best.plan)
+        centre = self._stretches.summed(self.best) / self._units
+        prices = np.abs(master.cost[:size])
+        prices = np.where(prices > 0, prices, prices.max(initial=1))
         # Steps are measured between money and shares, so that small capacities move too.
-        unit = self._units() * np.sqrt(best.plan / self._units() + 0.02)
-        limited = np.vstack([program.matrix.toarray(), np.eye(len(unit))])
-        lower, upper = np.hstack([program.rows, program.columns])
-        sides = np.vstack([-np.array(self._slopes), limited, -limited])
-        least = np.r_[np.array(self._heights) - level, lower, -upper] - sides @ best.plan
-        step = _shortest(sides[np.isfinite(least)] * unit, least[np.isfinite(least)])
-        return np.asarray(np.clip(best.plan + step * unit, *program.box()))
+        weights = prices**2 / (prices * centre[:size] + 0.02 * STRETCHES)
+        weights = np.pad(weights, (0, len(centre) - size), constant_values=_SLIGHT)
+        below = master.with_rows([master.cost], np.array([[-np.inf], [level / self._money]]))
+        found = nearest_solution(below, centre, weights)
+        if found is None:  # prices many orders apart defeat it, but not the simplex method
+            found = self._lowest
+        if found is None:
+            raise SolverError("Costs are too many orders apart. Lower the price of shedding.")
+        return np.asarray((found.clip(*master.columns) * self._units)[:size])
 
-    def _units(self) -> FloatArray:
-        """How much of each capacity the whole cost would buy."""
-        costs = np.abs(self.investment.cost)
-        return np.asarray(self._money / np.where(costs > 0, costs, costs.mean() or self._money))
-
-    def _least(self) -> float:
-        """The least point of the planes, solved in units of the whole cost."""
-        import highspy
-
-        program, unit, count = self.investment, self._units(), len(self._slopes)
-        planes = sparse.coo_array(-np.array(self._slopes) * unit / self._money)
-        limits = program.matrix @ sparse.diags_array(unit)
-        solver = highs.program(
-            sparse.block_array([[planes, np.ones((count, 1))], [limits, None]]),
-            cost=np.append(0 * unit, 1),
-            rows=tuple(
-                np.c_[[np.array(self._heights) / self._money, np.full(count, np.inf)], program.rows]
-            ),
-            columns=tuple(np.c_[program.columns / unit, [-np.inf, np.inf]]),
-        )
-        solver.run()
-        is_bounded = solver.getModelStatus() == highspy.HighsModelStatus.kOptimal
-        return self._money * solver.getObjectiveValue() if is_bounded else -np.inf
+    def _scaled(
+        self, matrix: sparse.csr_array, rows: FloatArray
+    ) -> tuple[sparse.csr_array, FloatArray]:
+        """Rows over the master's columns in their units, each with 1 as its largest entry."""
+        matrix = sparse.csr_array(matrix * self._units)
+        largest = abs(matrix).max(axis=1).toarray().ravel()
+        largest[largest == 0] = 1
+        return sparse.csr_array(matrix / largest[:, None]), rows / largest
 
 
 def excess(cost: float, floor: float) -> float:
@@ -106,12 +117,3 @@ def excess(cost: float, floor: float) -> float:
     if cost <= floor:
         return 0.0
     return (cost - floor) / abs(floor) if floor and np.isfinite(floor) else np.inf
-
-
-def _shortest(sides: FloatArray, least: FloatArray) -> FloatArray:
-    """The shortest step z with `sides @ z >= least`, by way of non-negative least squares."""
-    lengths = np.linalg.norm(sides, axis=1)
-    system = np.column_stack([sides, least])[lengths > 0].T / lengths[lengths > 0]
-    wanted = np.append(np.zeros(sides.shape[1]), 1)
-    residual = system @ nnls(system, wanted, maxiter=50 * system.shape[1])[0] - wanted
-    return np.asarray(-residual[:-1] / min(residual[-1], -1e-12))

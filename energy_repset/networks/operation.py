@@ -36,29 +36,23 @@ class Run:
 
 
 class Operation:
-    """A program in which the columns `capacities` are given, and the others are chosen.
-
-    Attributes:
-        investment: What the program says of the capacities alone.
-    """
+    """A program in which the columns `capacities` are given, and the others are chosen."""
 
     def __init__(self, program: Program, capacities: IntArray, solver: Solver) -> None:
-        self._whole, self._capacities, self._solver = program, capacities, solver
+        self.program, self._capacities, self._solver = program, capacities, solver
         self._others = np.setdiff1d(np.arange(len(program.cost)), capacities)
         self._given, chosen = program.matrix[:, capacities], program.matrix[:, self._others]
         widths = np.diff(chosen.indptr)
         self._single, self._shared = np.flatnonzero(widths == 1), np.flatnonzero(widths > 1)
         entries = chosen.indptr[self._single]
         self._column, self._factor = chosen.indices[entries], chosen.data[entries]
-
-        def part(matrix: FloatArray, rows: IntArray, columns: IntArray) -> Program:
-            bounds = program.rows[:, rows], program.columns[:, columns]
-            return Program(
-                matrix[rows], program.cost[columns], *bounds, program.is_integer[columns]
-            )
-
-        self.investment = part(self._given, np.flatnonzero(widths == 0), capacities)
-        self._running = part(chosen, self._shared, self._others)
+        self._running = Program(
+            chosen[self._shared],
+            program.cost[self._others],
+            program.rows[:, self._shared],
+            program.columns[:, self._others],
+            program.is_integer[self._others],
+        )
 
     def twin(self) -> Self:
         """The same with a solver of its own, so that both can run at once."""
@@ -68,7 +62,7 @@ class Operation:
 
     def run(self, plan: FloatArray, seconds: float = np.inf) -> Run | None:
         """The cheapest way to run a plan, or None if there is no way."""
-        whole, running, column = self._whole, self._running, self._column
+        whole, running, column = self.program, self._running, self._column
         rows = whole.rows - self._given @ plan
         low, high = np.sort(rows[:, self._single] / self._factor, axis=0)
         lower, upper = running.columns.copy()
@@ -90,6 +84,6 @@ class Operation:
         duals[self._single[binding]] = reduced[column[binding]] / self._factor[binding]
         duals[self._shared] = found.duals
         values = np.empty(len(whole.cost))
-        values[self._capacities], values[self._others] = plan, found.values
-        slope = self.investment.cost - duals @ self._given
+        values[self._capacities], values[self._others] = plan, found.values.clip(*bounds)
+        slope = whole.cost[self._capacities] - duals @ self._given
         return Run(plan, float(whole.cost @ values), slope, values, duals)

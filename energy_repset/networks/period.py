@@ -84,10 +84,9 @@ def _adding_up(weights: FloatArray, total: float) -> FloatArray:
 def snapshot_weightings(result: RepSetResult) -> pd.DataFrame:
     """PyPSA's three weightings, on the time stamps of the representatives where they are unique."""
     layout = result.layout
-    stamps = naive_stamps(result)[layout.rows[np.flatnonzero(np.diff(layout.segment, prepend=-1))]]
+    stamps = naive_stamps(result)[layout.rows[layout.starts]]
     index = stamps if stamps.is_unique else pd.Index(np.arange(len(stamps)))
-    weight = result.occurrences.to_numpy()[layout.owner] * layout.hours
-    columns = {"objective": weight, "stores": layout.hours, "generators": weight}
+    columns = {"objective": layout.weights, "stores": layout.hours, "generators": layout.weights}
     return pd.DataFrame(columns, index.rename("snapshot"))
 
 

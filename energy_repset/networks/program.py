@@ -64,6 +64,11 @@ class Program:
         np.minimum.at(upper, self.matrix.indices[entries], high)
         return np.array([lower, upper])
 
+    def with_rows(self, matrix: Any, rows: FloatArray) -> Self:
+        """The same with further rows, and their bounds."""
+        matrix = sparse.vstack([self.matrix, sparse.csr_array(matrix)], format="csr")
+        return replace(self, matrix=matrix, rows=np.hstack([self.rows, rows]))
+
     def with_slack(self, prices: FloatArray) -> Self:
         """The same, but a row with a finite price may be missed at that price for each unit."""
         short, over = (

@@ -17,6 +17,7 @@ from energy_repset.networks.barrier import interior_solution
 from energy_repset.networks.operation import Operation, Run
 from energy_repset.networks.program import Model, Program, Solver
 from energy_repset.networks.reduction import Selection, to_pypsa
+from energy_repset.networks.stretches import Stretches
 from energy_repset.networks.tables import Network, inputs, with_tables
 from energy_repset.networks.worth import (
     period_weights,
@@ -62,6 +63,7 @@ class Trials:
         network: A copy that holds the model.
         program: That model, as PyPSA made it.
         capacities: The columns that are capacities, by component and name.
+        box: The least and the most of each.
         slack_price: As given, or ten times the dearest fuel and at least a tenth of the dearest MW.
     """
 
@@ -86,14 +88,14 @@ class Trials:
         )
         self.model = self._model_of(self.network)
         self.program, self.capacities = Program.of(self.model), capacity_columns(self.model)
+        self.box = self.program.box()[:, self.capacities]
         self.slack_price = slack_price or self._last_resort()
         self.is_elastic = False
         self._operations = [self._operation(self.program.relaxed())]
 
-    @property
-    def operation(self) -> Operation:
-        """The model at given capacities, without whole numbers."""
-        return self._operations[0]
+    def stretches(self) -> Stretches:
+        """The model with its slack and without whole numbers, cut up for a proof."""
+        return Stretches(self._operations[0].program, self.capacities.to_numpy(), self._row_steps)
 
     def plan(
         self, result: Selection, whole_numbers: bool = False, **options: Any
@@ -106,11 +108,11 @@ class Trials:
         program = program if whole_numbers else program.relaxed()
         values = self._solved(program)
         plan = values[capacity_columns(model)[self.capacities.index]]
-        return float(program.cost @ values), plan.clip(*self.operation.investment.box())
+        return float(program.cost @ values), plan.clip(*self.box)
 
     def run(self, plan: FloatArray, seconds: float = np.inf, whole_numbers: bool = False) -> Run:
         """Run a plan on every snapshot. If slack on the balances is not enough, all rows get it."""
-        operation = self._operation(self.program) if whole_numbers else self.operation
+        operation = self._operation(self.program) if whole_numbers else self._operations[0]
         with quietly():
             found = operation.run(plan, seconds)
         if found is not None:
@@ -128,7 +130,7 @@ class Trials:
         from joblib import Parallel, delayed
 
         operations = self._operations
-        operations += [self.operation.twin() for _ in plans[len(operations) :]]
+        operations += [operations[0].twin() for _ in plans[len(operations) :]]
         jobs = (
             delayed(own.run)(plan, seconds) for own, plan in zip(operations, plans, strict=False)
         )
@@ -183,13 +185,16 @@ class Trials:
 
     def _operation(self, program: Program) -> Operation:
         prices = self._prices(self.network)
-        if self.is_elastic:
-            others = np.delete(np.arange(len(program.cost)), self.capacities)
+        others = np.delete(np.arange(len(program.cost)), self.capacities)
+        program = program.with_slack(prices)
+        if self.is_elastic:  # this slack comes last, so that earlier runs keep their columns
             is_running = np.diff(program.matrix[:, others].indptr) > 0
             dearest = self.slack_price * max(step_weights(self.network, in_tail=True).max(), 1)
-            prices[is_running & np.isinf(prices)] = 2 * dearest
+            program = program.with_slack(
+                np.where(is_running & np.isinf(prices), 2 * dearest, np.inf)
+            )
         solver = Solver(self.solver_name, self.solver_options)
-        return Operation(program.with_slack(prices), self.capacities.to_numpy(), solver)
+        return Operation(program, self.capacities.to_numpy(), solver)
 
     def _prices(self, network: Network) -> FloatArray:
         """For each row of a network's model, the price of missing it by a unit, or infinity."""

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from energy_repset.core.config import Positive, component
-from energy_repset.core.errors import ConfigError, counted, warn
+from energy_repset.core.errors import ConfigError, SolverError, counted, warn
 from energy_repset.core.result import RepSetResult
 from energy_repset.core.slices import SCENARIO, SlicedResult, slices_of
 from energy_repset.kernels.progress import progress
@@ -22,7 +22,7 @@ from energy_repset.objectives.regret import yardstick_for
 from energy_repset.planning.reference import PLANTS
 from energy_repset.studies.models import is_network
 
-MAX_RUNS = 2000
+MAX_RUNS = 500
 GOOD, POOR = 0.03, 0.10
 """The regrets up to which a selection is called good, and from which poor."""
 
@@ -187,7 +187,7 @@ def validate(
     )
     reduced_cost, plan = trials.plan(result, whole_numbers=True, horizon="data", **reduction)
     own = trials.run(plan)
-    planes = Planes(trials.operation.investment, own)
+    planes = Planes(trials.stretches(), own, reduced_cost)
     history, notes = _tighten(trials, planes, effort, start)
 
     best = planes.best
@@ -227,7 +227,8 @@ def _tighten(
     """Run plans until the gap is closed. Returns the history, and why it stopped if it is not."""
     from joblib import effective_n_jobs
 
-    rows, reason, at_once = [], f"{MAX_RUNS:,} runs", effective_n_jobs(effort.n_jobs)
+    rows, at_once = [], effective_n_jobs(effort.n_jobs)
+    reason, remedy = f"{MAX_RUNS:,} runs", "Ask for a wider gap."
     try:
         for _ in progress(range(0, MAX_RUNS, at_once), "Closing the gap"):
             rows.append((time.monotonic() - start, planes.best.cost, planes.lower_bound))
@@ -238,13 +239,16 @@ def _tighten(
             planes.add(*trials.run_all(planes.next_plans(effort.gap, at_once), left))
     except (TimeoutError, KeyboardInterrupt) as stop:
         reason = "the time limit" if isinstance(stop, TimeoutError) else "Ctrl-C"
+        remedy = "Allow more time to narrow the gap."
+    except SolverError as error:
+        reason, remedy = "a solver's failure", str(error)
     notes = []
     if planes.gap > effort.gap:
         left_open = f"with a gap of {planes.gap:.1%}. The bounds hold"
-        if np.isinf(planes.lower_bound):
-            left_open = "before it had a lower bound. The regret is at least as given"
+        if np.isinf(planes.gap):
+            left_open = "before it had a useful lower bound. The regret is at least as given"
         notes.append(f"It stopped at {reason}, {left_open}.")
-        warn(f"validate: {notes[0]} Allow more time to narrow the gap.")
+        warn(f"validate: {notes[0]} {remedy}")
     return pd.DataFrame(rows, columns=["seconds", "best_cost", "lower_bound"]), notes
 
 

@@ -14,35 +14,36 @@ from energy_repset.networks.barrier import interior_solution
 from energy_repset.networks.bounds import Planes, excess
 from energy_repset.networks.operation import Operation
 from energy_repset.networks.program import Program, Solver
+from energy_repset.networks.stretches import Stretches
 
 PLANTS, STEPS = 3, 12
 
 
-def random_program(seed):
-    """Plants with a random availability, a floor and a ramp, that meet a load or pay for slack."""
-    rng, each = np.random.default_rng(seed), np.eye(PLANTS * STEPS)
-    size = np.repeat(np.eye(PLANTS), STEPS, axis=0)
+def random_program(seed, plants=PLANTS, slack_price=30):
+    """Plants with a random availability that meet a load, or pay for slack.
+
+    All have a floor, the first has a ramp, and the last has a cap on its energy. The steps of the
+    rows come with the program.
+    """
+    rng, each, steps = np.random.default_rng(seed), np.eye(plants * STEPS), np.arange(STEPS)
+    size, load = np.repeat(np.eye(plants), STEPS, axis=0), 1 + rng.random(STEPS)
     rows = [
-        (np.c_[-size * rng.random((len(each), 1)), each], -np.inf, 0),
-        (np.c_[0 * size, -2 * each], -np.inf, 0),
-        (np.c_[-0.3 * size, each - np.roll(each, 1, axis=0)][:STEPS], -np.inf, 0),
-        (
-            np.c_[np.zeros((STEPS, PLANTS)), np.tile(np.eye(STEPS), PLANTS)],
-            load := 1 + rng.random(STEPS),
-            load,
-        ),
-        (np.pad(np.ones((1, 2)), ((0, 0), (0, len(each) + PLANTS - 2))), 0.5, 4),
+        (np.c_[-size * rng.random((len(each), 1)), each], -np.inf, 0, np.tile(steps, plants)),
+        (np.c_[0 * size, -2 * each], -np.inf, 0, np.tile(steps, plants)),
+        (np.c_[-0.3 * size, each - np.roll(each, 1, axis=0)][:STEPS], -np.inf, 0, steps),
+        (np.c_[np.zeros((STEPS, plants)), np.tile(np.eye(STEPS), plants)], load, load, steps),
+        (np.pad(np.ones((1, 2)), ((0, 0), (0, len(each) + plants - 2))), 0.5, 4, [-1]),
+        (np.pad(np.ones((1, STEPS)), ((0, 0), (len(each) + plants - STEPS, 0))), -np.inf, 3, [-1]),
     ]
-    bounds = np.hstack(
-        [np.broadcast_arrays(low, high, np.empty(len(m)))[:2] for m, low, high in rows]
-    )
-    cost = np.r_[rng.uniform(1, 9, PLANTS), np.repeat(rng.random(PLANTS), STEPS)]
+    bounds = np.hstack([np.broadcast_arrays(*row[1:])[:2] for row in rows])
+    cost = np.r_[rng.uniform(1, 9, plants), np.repeat(rng.random(plants), STEPS)]
     columns = np.array(
-        [np.where(np.arange(len(cost)) < PLANTS, 0, -np.inf), np.full(len(cost), np.inf)]
+        [np.where(np.arange(len(cost)) < plants, 0, -np.inf), np.full(len(cost), np.inf)]
     )
     matrix = sparse.csr_array(np.vstack([m for m, *_ in rows]))
     program = Program(matrix, cost, bounds, columns, np.zeros(len(cost), bool))
-    return program.with_slack(np.where(bounds[0] == bounds[1], 30, np.inf))
+    prices = np.where(bounds[0] == bounds[1], slack_price, np.inf)
+    return program.with_slack(prices), np.concatenate([row[-1] for row in rows])
 
 
 def optimum(program, fixed=None):
@@ -60,7 +61,7 @@ def optimum(program, fixed=None):
 
 @given(st.integers(0, 10_000))
 def test_a_run_is_optimal_and_its_plane_lies_below_every_plan(seed):
-    program = random_program(seed)
+    program, _ = random_program(seed)
     operation = Operation(program, np.arange(PLANTS), Solver())
     first, second = map(operation.run, np.random.default_rng(seed).uniform(0.3, 2, (2, PLANTS)))
     for run, other in ((first, second), (second, first)):
@@ -70,7 +71,7 @@ def test_a_run_is_optimal_and_its_plane_lies_below_every_plan(seed):
 
 @given(st.integers(0, 10_000), st.sampled_from([1e-3, 1, 1e6]))
 def test_the_interior_solution_is_optimal_in_any_units(seed, unit):
-    program = random_program(seed)
+    program, _ = random_program(seed)
     values = interior_solution(replace(program, rows=unit * program.rows)) / unit
     assert program.cost @ values == pytest.approx(optimum(program), rel=1e-6)
     reached = program.matrix @ values
@@ -78,28 +79,54 @@ def test_the_interior_solution_is_optimal_in_any_units(seed, unit):
 
 
 def test_a_program_without_a_solution_has_no_interior_one():
-    program = random_program(0)
+    program, _ = random_program(0)
     assert interior_solution(replace(program, columns=np.zeros_like(program.columns))) is None
 
 
 def test_a_twin_runs_alike_in_another_process():
-    operation, plan = Operation(random_program(0), np.arange(PLANTS), Solver()), np.ones(PLANTS)
+    operation, plan = Operation(random_program(0)[0], np.arange(PLANTS), Solver()), np.ones(PLANTS)
     cost = operation.run(plan).cost
     assert pickle.loads(pickle.dumps(operation)).run(plan).cost == pytest.approx(cost)
     assert operation.twin().run(plan).cost == pytest.approx(cost)
 
 
-@given(st.integers(0, 10_000), st.integers(1, 3))
-def test_the_optimum_is_between_the_bounds_after_every_run(seed, at_once):
-    program = random_program(seed)
-    operation, truth = Operation(program, np.arange(PLANTS), Solver()), optimum(program)
-    planes = Planes(operation.investment, operation.run(np.ones(PLANTS)))
-    for _ in range(200):
+@given(st.integers(0, 10_000), st.integers(1, STEPS))
+def test_the_planes_of_a_run_touch_it_and_lie_below_every_other(seed, length):
+    program, steps = random_program(seed)
+    operation = Operation(program, np.arange(PLANTS), Solver())
+    stretches = Stretches(program, np.arange(PLANTS), steps // length)
+    first, second = map(operation.run, np.random.default_rng(seed).uniform(0.3, 2, (2, PLANTS)))
+    (slopes, least), master = stretches.planes(first), stretches.master
+    assert slopes @ stretches.summed(first) == pytest.approx(least, abs=1e-6)
+    point = stretches.summed(second)
+    assert (slopes @ point >= least - 1e-6).all()
+    assert master.cost @ point == pytest.approx(second.cost)
+    assert point == pytest.approx(point.clip(*master.columns), abs=1e-6)
+    reached = master.matrix @ point
+    assert reached == pytest.approx(reached.clip(*master.rows), abs=1e-6)
+
+
+def runs_to_proof(program, steps, plants, at_once=1):
+    """Close the gap to 0.1%, and check after each round that the bounds hold the optimum."""
+    operation, truth = Operation(program, np.arange(plants), Solver()), optimum(program)
+    stretches = Stretches(program, np.arange(plants), steps)
+    planes = Planes(stretches, operation.run(np.ones(plants)), expected=truth / 2)
+    for done in range(200):
         assert planes.lower_bound - 1e-6 <= truth <= planes.best.cost + 1e-6
         if planes.gap <= 0.001:
-            break
+            return 1 + done * at_once
         planes.add(*map(operation.run, planes.next_plans(0.001, at_once)))
-    assert planes.gap <= 0.001
+    pytest.fail(f"The gap is still {planes.gap}.")
+
+
+@given(st.integers(0, 10_000), st.integers(1, 3), st.sampled_from([30, 1e4, 1e7]))
+def test_the_optimum_is_between_the_bounds_after_every_run(seed, at_once, slack_price):
+    runs_to_proof(*random_program(seed, slack_price=slack_price), PLANTS, at_once)
+
+
+def test_stretches_prove_in_far_fewer_runs_than_one_plane_a_run():
+    program, steps = random_program(0, plants=20)
+    assert runs_to_proof(program, steps, 20) < 0.6 * runs_to_proof(program, steps.clip(max=0), 20)
 
 
 @pytest.mark.parametrize(

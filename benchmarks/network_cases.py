@@ -1,10 +1,9 @@
 """What the network benchmarks share: a synthetic network, the user's own, and a clock."""
 
-import argparse
-import sys
 import time
 from pathlib import Path
 
+import harness
 import numpy as np
 import pandas as pd
 import pypsa
@@ -46,12 +45,12 @@ def synthetic(nodes, step_hours):
     return network
 
 
-def parser(step_hours):
+def parser():
     """A parser of the options that choose the networks."""
-    options = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
+    options = harness.parser(data=False)
     options.add_argument("files", nargs="*", type=Path, help="PyPSA networks, or else a synthetic")
     options.add_argument("--nodes", type=int, default=3, help="of the synthetic network")
-    options.add_argument("--step-hours", type=int, default=step_hours, help="likewise")
+    options.set_defaults(step_hours=1)
     return options
 
 

@@ -1,17 +1,13 @@
 """Time `select`, the reduced solve and `validate`, beside the full solve by interior point."""
 
 import resource
+from statistics import geometric_mean
 
-import numpy as np
+from harness import figure, print_table
 from network_cases import QUIET, networks, parser, timed
 
 import energy_repset as rep
 from energy_repset.networks.trials import quietly
-
-COLUMNS = (
-    "Network | Select (s) | Reduced (s) | Validate (s) | Full (s) | Select / full | Reduced / full"
-    " | Regret (%) | Peak (GB)"
-)
 
 
 def solve_reduced(network, result):
@@ -20,52 +16,52 @@ def solve_reduced(network, result):
     assert status == "ok"
 
 
-def measure(network, options):
-    """The cells of a row, and its two ratios. Where the full solve is stopped, they are bounds."""
+def measure(name, network, options, ratios):
+    """A network's row. Its two ratios are added to `ratios`; a stopped solve makes them bounds."""
     result, selecting = timed(rep.select, network, options.k, runs=options.runs)
-    costs = ", ".join(f"{each['cost']:.5g}" for each in result.diagnostics["rounds"])
-    reduced = timed(solve_reduced, network, result)[1] if options.full else np.nan
-    proof = regret = ""
+    row = {"Network": name, "Select (s)": figure(selecting)}
     if options.validate:
         check, seconds = timed(rep.validate, result, network, time_limit=options.validate)
-        proof, regret = (
-            f"{seconds:.0f}",
-            f"{100 * check.regret:.1f} to {100 * check.regret_bound:.1f}",
-        )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    times = [f"{selecting:.0f}", f"{reduced:.1f}" if options.full else "", proof]
-    if not options.full:
-        return [*times, "", "", "", regret, f"{peak:.1f}", costs], [np.nan, np.nan]
-    settings = {"solver": "ipm", "time_limit": options.full * reduced}
-    (_, condition), full = timed(network.optimize, solver_options=settings, **QUIET)
-    over, under = ("", "") if condition == "optimal" else ("over ", "under ")
-    if condition == "optimal":
-        regret = f"{100 * (result.scores['cost'] / network.objective - 1):.1f}"
-        if options.validate:
-            optimum = network.objective * (1 + 1e-6)
-            assert check.lower_bound <= optimum <= check.best_cost * (1 + 2e-6)
-    ratios = [selecting / full, reduced / full]
-    shares = [f"{under}{ratio:.2g}" for ratio in ratios]
-    return [*times, f"{over}{full:.0f}", *shares, regret, f"{peak:.1f}", costs], ratios
+        row |= {
+            "Capacities": len(check.capacities),
+            "Validate (s)": figure(seconds),
+            "Runs": len(check.history),
+            "Regret (%)": f"{100 * check.regret:.1f} to {100 * check.regret_bound:.1f}",
+            "Peak (GB)": figure(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6),
+        }
+    if options.full:
+        _, reduced = timed(solve_reduced, network, result)
+        settings = {"solver": "ipm", "time_limit": options.full * reduced}
+        (_, condition), full = timed(network.optimize, solver_options=settings, **QUIET)
+        if condition == "optimal" and options.validate:
+            assert (
+                check.lower_bound <= network.objective * (1 + 1e-6) <= check.best_cost * (1 + 2e-6)
+            )
+        over, under = ("", "") if condition == "optimal" else ("over ", "under ")
+        ratios.append((selecting / full, reduced / full))
+        row |= {
+            "Reduced (s)": figure(reduced),
+            "Full (s)": over + figure(full),
+            "Select / full": under + figure(selecting / full),
+            "Reduced / full": under + figure(reduced / full),
+        }
+    return row
 
 
 def main():
-    arguments = parser(step_hours=3)
+    arguments = parser()
+    arguments.add_argument("--step-hours", type=int, default=3, help="likewise")
     arguments.add_argument("-k", type=int, default=24)
-    arguments.add_argument("--runs", type=int, choices=range(1, 21), metavar="N")
+    arguments.add_argument("--runs", type=int, help="as for select")
     arguments.add_argument("--validate", type=float, default=600, help="time limit, or 0 to skip")
     limit = "time limit, as a multiple of the reduced solve's time, or 0 to skip both"
     arguments.add_argument("--full", type=float, default=100, help=limit)
     options, ratios = arguments.parse_args(), []
-    print(f"| {COLUMNS} | Cost of each run |\n|---{'|--:' * 8}|---|")
     with quietly():
-        for name, network in networks(options):
-            cells, own = measure(network, options)
-            ratios.append(own)
-            print(f"| {' | '.join([name, *cells])} |", flush=True)
-    if options.full:
-        selecting, reduced = np.exp(np.log(ratios).mean(axis=0))
-        print(f"\nGeometric mean ratios: select {selecting:.2g}, reduced {reduced:.2g}")
+        print_table(measure(*case, options, ratios) for case in networks(options))
+    if ratios:
+        selecting, reduced = map(geometric_mean, zip(*ratios, strict=True))
+        print(f"Geometric mean ratios: select {figure(selecting)}, reduced {figure(reduced)}")
 
 
 if __name__ == "__main__":

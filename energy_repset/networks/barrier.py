@@ -6,6 +6,7 @@ iterative solves of HiGHS.
 
 from dataclasses import replace
 from threading import Event
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -24,14 +25,21 @@ def interior_solution(program: Program) -> FloatArray | None:
     power, cost = typical(np.r_[upper, lower[lower < upper]]), program.cost
     scaled = replace(program, rows=program.rows / power, columns=program.columns / power)
     found = _solved(replace(scaled, cost=cost / typical(cost)), np.zeros_like(cost))
-    return None if found is None else power * found
+    is_solved = str(found.status) in ("Solved", "AlmostSolved")
+    return power * np.array(found.x) if is_solved else None
 
 
 def nearest_solution(program: Program, point: FloatArray, weights: FloatArray) -> FloatArray | None:
-    """The feasible x of least `weights @ (x - point)**2`, or None. Sizes should be near 1."""
+    """The feasible x of least `weights @ (x - point)**2`, or the nearest found before a stall.
+
+    Sizes should be near 1. It is None if no feasible x is found.
+    """
     rows, columns = program.rows - program.matrix @ point, program.columns - point
-    step = _solved(replace(program, cost=np.zeros_like(point), rows=rows, columns=columns), weights)
-    return None if step is None else point + step
+    found = _solved(
+        replace(program, cost=np.zeros_like(point), rows=rows, columns=columns), weights
+    )
+    is_feasible = "Infeasible" not in str(found.status) and found.r_prim <= _LEAST_ACCURACY / 100
+    return point + found.x if is_feasible else None
 
 
 def typical(values: FloatArray) -> float:
@@ -40,7 +48,8 @@ def typical(values: FloatArray) -> float:
     return float(np.median(sizes)) if len(sizes) else 1.0
 
 
-def _solved(program: Program, curvature: FloatArray) -> FloatArray | None:
+def _solved(program: Program, curvature: FloatArray) -> Any:
+    """Clarabel's answer, with `curvature @ x**2 / 2` added to the cost."""
     import clarabel
 
     width = len(program.cost)
@@ -61,6 +70,4 @@ def _solved(program: Program, curvature: FloatArray) -> FloatArray | None:
     problem = sparse.diags_array(curvature, format="csc"), program.cost, matrix, limits
     solver, stop = clarabel.DefaultSolver(*problem, cones, settings), Event()
     solver.set_termination_callback(lambda _: stop.is_set())
-    found = interruptibly(solver.solve, stop.set)
-    is_solved = found.status in (clarabel.SolverStatus.Solved, clarabel.SolverStatus.AlmostSolved)
-    return np.array(found.x) if is_solved else None
+    return interruptibly(solver.solve, stop.set)

@@ -37,14 +37,13 @@ class Planes:
         self.best, self.lower_bound, self._stretches = first, -np.inf, stretches
         master = stretches.master
         # The solvers see each column in units of its size in this run, and costs by the stretch.
-        self._money = (abs(expected) or abs(first.cost) or 1.0) / STRETCHES
-        sizes = np.abs(stretches.summed(first))
-        self._units = np.maximum(sizes, typical(sizes[: len(first.plan)]))
+        of_a_load = stretches.power * typical(master.cost[: len(first.plan)])
+        self._money = max(abs(expected), of_a_load) / STRETCHES
+        self._units = np.maximum(np.abs(stretches.summed(first)), stretches.power)
         self._units[stretches.costs] = self._money
         matrix, rows = self._scaled(master.matrix, master.rows)
         cost, columns = master.cost * self._units / self._money, master.columns / self._units
         self._master = replace(master, matrix=matrix, cost=cost, rows=rows, columns=columns)
-        self._solver = highs.program(matrix, cost, tuple(rows), tuple(columns))
         self._depth = first.cost - expected
         self._lowest: FloatArray | None = None
         self.add(first)
@@ -63,15 +62,17 @@ class Planes:
         self._depth = max(2 * saved, self._depth / 2)
         self.best = cheapest if saved > 0 else self.best
         for slopes, least in map(self._stretches.planes, runs):
-            matrix, rows = self._scaled(slopes, np.array([least, np.full_like(least, np.inf)]))
-            self._master = self._master.with_rows(matrix, rows)
-            self._solver.addRows(
-                len(least), *rows, matrix.nnz, matrix.indptr[:-1], matrix.indices, matrix.data
-            )
-        highs.run(self._solver)
-        if self._solver.getModelStatus() == highspy.HighsModelStatus.kOptimal:
-            self._lowest = np.array(self._solver.getSolution().col_value)
-            self.lower_bound = max(self.lower_bound, self._money * self._solver.getObjectiveValue())
+            rows = np.array([least, np.full_like(least, np.inf)])
+            self._master = self._master.with_rows(*self._scaled(slopes, rows))
+        # It is solved afresh: from a warm start, steep planes can lead HiGHS to too high a bound.
+        master = self._master
+        solver = highs.program(
+            master.matrix, master.cost, tuple(master.rows), tuple(master.columns)
+        )
+        highs.run(solver)
+        if solver.getModelStatus() == highspy.HighsModelStatus.kOptimal:
+            self._lowest = np.array(solver.getSolution().col_value)
+            self.lower_bound = max(self.lower_bound, self._money * solver.getObjectiveValue())
         self.lower_bound = min(self.lower_bound, self.best.cost)
 
     def next_plans(self, gap: float, count: int = 1) -> list[FloatArray]:
@@ -81,26 +82,28 @@ class Planes:
         """
         cost = self.best.cost
         most = 0.99 * (cost - self.lower_bound)
-        depth = min(max(self._depth, 1.05 * gap / (1 + gap) * abs(cost)), most)
+        depth = min(max(self._depth, 1.05 * gap / (1 + gap) * max(abs(cost), self._money)), most)
         last = 2 * depth if 2 * depth <= most else depth / 2
-        return [self._nearest(cost - saving) for saving in np.linspace(depth, last, count)]
+        points = [self._nearest(cost - saving) for saving in np.linspace(depth, last, count)]
+        if all(point is None for point in points):
+            # Prices that are many orders apart defeat Clarabel, but not the simplex method.
+            points, self._lowest = [self._lowest], None
+        if not (found := [point for point in points if point is not None]):
+            raise SolverError("Costs are too many orders apart. Lower the price of shedding.")
+        plans = np.clip(found, *self._master.columns) * self._units
+        return list(plans[:, : len(self.best.plan)])
 
-    def _nearest(self, level: float) -> FloatArray:
-        """The nearest plan to the best at which the planes allow a cost at this level."""
+    def _nearest(self, level: float) -> FloatArray | None:
+        """The point of the master that is nearest to the best plan, and costs this at most."""
         master, size = self._master, len(self.best.plan)
         centre = self._stretches.summed(self.best) / self._units
         prices = np.abs(master.cost[:size])
         prices = np.where(prices > 0, prices, prices.max(initial=1))
         # Steps are measured between money and shares, so that small capacities move too.
         weights = prices**2 / (prices * centre[:size] + 0.02 * STRETCHES)
-        weights = np.pad(weights, (0, len(centre) - size), constant_values=_SLIGHT)
+        weights = np.append(weights, _SLIGHT / (1 + centre[size:] ** 2))
         below = master.with_rows([master.cost], np.array([[-np.inf], [level / self._money]]))
-        found = nearest_solution(below, centre, weights)
-        if found is None:  # prices many orders apart defeat it, but not the simplex method
-            found = self._lowest
-        if found is None:
-            raise SolverError("Costs are too many orders apart. Lower the price of shedding.")
-        return np.asarray((found.clip(*master.columns) * self._units)[:size])
+        return nearest_solution(below, centre, weights)
 
     def _scaled(
         self, matrix: sparse.csr_array, rows: FloatArray

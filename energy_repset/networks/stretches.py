@@ -11,11 +11,13 @@ time-coupling constraints". Unlike there, a run solves all stretches together, s
 import numpy as np
 from scipy import sparse
 
+from energy_repset.core.errors import SolverError
 from energy_repset.kernels.arrays import FloatArray, IntArray
 from energy_repset.networks.operation import Run
 from energy_repset.networks.program import Program
 
 STRETCHES = 120  # more save few runs, and make the master slow
+_MOST_DOUBT = 1e-4  # of a run's cost
 
 
 class Stretches:
@@ -30,39 +32,37 @@ class Stretches:
         master: Its columns are the capacities, the other columns that stretches share, each
             stretch's part of each row without a step, and last each stretch's own cost.
         costs: The master's columns that are a stretch's cost.
+        power: About the size of a load, by which units are taken out.
     """
 
     def __init__(self, program: Program, capacities: IntArray, steps: IntArray) -> None:
-        self._program = program
         # The cost is treated as one more row without a step.
         matrix = sparse.vstack([program.matrix, sparse.csr_array([program.cost])], format="csr")
-        of_row = np.append(np.where(steps < 0, -1, steps * STRETCHES // (steps.max() + 1)), -1)
-        touched = sparse.csc_array(_members(of_row, STRETCHES) @ abs(matrix))
-        own = np.setdiff1d(np.flatnonzero(np.diff(touched.indptr) == 1), capacities)
-        of_column = np.full(len(program.cost), -1)
-        of_column[own] = touched.indices[touched.indptr[own]]
+        of_row, of_column = _owners(matrix, capacities, np.append(steps, -1))
+        kept, own = np.flatnonzero(of_row < 0), np.flatnonzero(of_column >= 0)
         shared = np.r_[capacities, np.setdiff1d(np.flatnonzero(of_column < 0), capacities)]
-        of_row[np.diff(matrix[:, own].indptr) == 0] = -1  # the master keeps these rows as they are
-        kept = np.flatnonzero(of_row < 0)
 
+        # In a row that the master keeps, the terms of each stretch become one column: its part.
         terms = matrix[kept][:, own].tocoo()
-        pairs = np.column_stack([terms.row, of_column[own][terms.col]])
-        pairs, part = np.unique(pairs, axis=0, return_inverse=True)
-        parts = (terms.data, (part.ravel(), own[terms.col])), (len(pairs), len(of_column))
+        keys = terms.row * np.intp(STRETCHES) + of_column[own][terms.col]
+        keys, part = np.unique(keys, return_inverse=True)
+        row, stretch = np.divmod(keys, STRETCHES)
+        parts = sparse.csr_array((terms.data, (part, own[terms.col])), (len(keys), len(of_column)))
         picked = sparse.eye_array(len(of_column), format="csr")[shared]
-        self._summary = sparse.vstack([picked, sparse.csr_array(*parts)], format="csr")
-        sums = sparse.hstack([matrix[kept][:, shared], _members(pairs[:, 0], len(kept))], "csr")
-        self.master = Program(
-            sums[:-1],
-            sums[[-1]].toarray()[0],
-            program.rows[:, kept[:-1]],
-            _range(self._summary, program.box()),
-            np.zeros(sums.shape[1], dtype=bool),
+        self._summary = sparse.vstack([picked, parts], format="csr")
+        sums = sparse.hstack([matrix[kept][:, shared], _members(row, len(kept))], format="csr")
+        cost, bounds = sums[[-1]].toarray()[0], _range(self._summary, program.box())
+        is_integer = np.zeros(len(cost), dtype=bool)
+        self.master = Program(sums[:-1], cost, program.rows[:, kept[:-1]], bounds, is_integer)
+        self.costs = len(shared) + np.flatnonzero(row == len(kept) - 1)
+
+        lower, upper = program.rows
+        loads = np.abs(lower[(lower == upper) & (lower != 0)])
+        self.power = float(loads.mean()) if len(loads) else 1.0
+        self._program, self._ties, self._row_of_part = program, program.matrix[:, shared], kept[row]
+        self._over_rows, self._over_columns, self._over_parts = (
+            _members(owners, STRETCHES) for owners in (of_row[:-1], of_column, stretch)
         )
-        self._rows, self._columns = _members(of_row[:-1], STRETCHES), _members(of_column, STRETCHES)
-        self._shared, self._parts = program.matrix[:, shared], _members(pairs[:, 1], STRETCHES)
-        self._row_of_part = kept[pairs[:, 0]]
-        self.costs = len(shared) + np.flatnonzero(self._row_of_part == kept[-1])
 
     def summed(self, run: Run) -> FloatArray:
         """A run in the master's columns."""
@@ -77,10 +77,34 @@ class Stretches:
         values = run.values[: len(program.cost)]
         reached = np.clip(program.matrix @ values, *program.rows)
         reduced = program.cost - duals @ program.matrix
+        doubt = self._over_rows @ self._untapped(duals, reached, program.rows)
+        doubt += self._over_columns @ self._untapped(reduced, values, program.columns)
+        if doubt.sum() > _MOST_DOUBT * (np.abs(program.cost) @ np.abs(values) + self.power):
+            raise SolverError(
+                "The solver's shadow prices do not fit its solution, so they prove nothing. "
+                "Tighten its tolerances, turn its crossover on, or use HiGHS."
+            )
         prices = np.append(-duals, 1)[self._row_of_part]
-        slopes = [(self._rows * duals) @ self._shared, self._parts * prices]
-        least = self._rows @ (duals * reached) + self._columns @ (reduced * values)
+        slopes = [(self._over_rows * duals) @ self._ties, self._over_parts * prices]
+        least = self._over_rows @ (duals * reached) + self._over_columns @ (reduced * values)
         return sparse.hstack(slopes, format="csr"), least
+
+    def _untapped(self, prices: FloatArray, values: FloatArray, bounds: FloatArray) -> FloatArray:
+        """What prices say that a modest move of each value would save. At an optimum, nothing."""
+        room = np.abs(values - np.where(prices > 0, *bounds))
+        return np.asarray(np.abs(prices) * np.minimum(room, np.abs(values) + self.power))
+
+
+def _owners(
+    matrix: sparse.csr_array, capacities: IntArray, steps: IntArray
+) -> tuple[IntArray, IntArray]:
+    """The stretch of each row and of each column, or -1 for those that are left to the master."""
+    of_row = np.where(steps < 0, -1, steps * STRETCHES // (steps.max() + 1))
+    touched = sparse.csc_array(_members(of_row, STRETCHES) @ abs(matrix))
+    own = np.setdiff1d(np.flatnonzero(np.diff(touched.indptr) == 1), capacities)
+    of_column = np.full(matrix.shape[1], -1)
+    of_column[own] = touched.indices[touched.indptr[own]]
+    return np.where(np.diff(matrix[:, own].indptr) > 0, of_row, -1), of_column
 
 
 def _members(groups: IntArray, count: int) -> sparse.csr_array:

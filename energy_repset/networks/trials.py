@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from energy_repset.core.errors import SolverError, require
+from energy_repset.core.errors import ConfigError, SolverError, require
 from energy_repset.kernels.arrays import FloatArray, IntArray
 from energy_repset.networks.barrier import interior_solution
 from energy_repset.networks.operation import Operation, Run
@@ -31,6 +31,7 @@ BALANCE = "nodal_balance"
 _SIZES = ("-p_nom", "-e_nom", "-s_nom")
 # Slack must be the last resort: dearer than any plant's fuel, or than building it for a few hours.
 _TIMES_FUEL, _HOURS_OF_BUILDING = 10, 10
+_ACCURACY = 1e-4
 
 
 @contextmanager
@@ -108,7 +109,9 @@ class Trials:
         program = program if whole_numbers else program.relaxed()
         values = self._solved(program)
         plan = values[capacity_columns(model)[self.capacities.index]]
-        return float(program.cost @ values), plan.clip(*self.box)
+        plan = plan.clip(*self.box)
+        self._refuse_broken_limit(plan)
+        return float(program.cost @ values), plan
 
     def run(self, plan: FloatArray, seconds: float = np.inf, whole_numbers: bool = False) -> Run:
         """Run a plan on every snapshot. If slack on the balances is not enough, all rows get it."""
@@ -160,6 +163,23 @@ class Trials:
     def _by_step(self, steps: IntArray) -> sparse.csr_array:
         timed, shape = np.flatnonzero(steps >= 0), (len(step_weights(self.network)), len(steps))
         return sparse.csr_array((np.ones(len(timed)), (steps[timed], timed)), shape)
+
+    def _refuse_broken_limit(self, plan: FloatArray) -> None:
+        """A row that reads only capacities has no slack, and no run would notice it."""
+        given = self.program.matrix[:, self.capacities.to_numpy()]
+        rows = np.flatnonzero(np.diff(given.indptr) == np.diff(self.program.matrix.indptr))
+        reached, noise = given[rows] @ plan, abs(given[rows]) @ (plan + plan.max(initial=1) / 100)
+        missed = np.abs(reached - reached.clip(*self.program.rows[:, rows])) > _ACCURACY * noise
+        if missed.any():
+            constraints = self.model.constraints
+            name = constraints.get_name_by_label(
+                int(constraints.label_index.clabels[rows[missed][0]])
+            )
+            raise ConfigError(
+                f"The plan on the representatives breaks the full network's constraint {name!r}, "
+                "which reads only capacities. Make it the same in both: compute its figures from "
+                "the full network, and not from the one that extra_functionality is given."
+            )
 
     def _solved(self, program: Program) -> FloatArray:
         """The optimum of a reduced model. The quickest way is taken, unless the user chose one."""

@@ -71,7 +71,7 @@ class Validation:
 
     @property
     def regret(self) -> float:
-        """`cost / best_cost - 1`. On a network, the true regret is at least this."""
+        """`cost / best_cost - 1`. On a network, the least that regret can be at slack's price."""
         return excess(self.cost, self.best_cost)
 
     @property
@@ -95,16 +95,16 @@ class Validation:
         """One sentence."""
         chosen, grade = counted(self.k, slices_of(self.result)[0].context.noun), self.grade
         chosen += " for each investment period" * isinstance(self.result, SlicedResult)
+        are, look = ("is", "looks") if self.k == 1 else ("are", "look")
+        said = {"good": f"{look} good", "fair": "may do", "poor": f"{are} not enough"}[grade]
         if self.is_estimate:
-            look = {"good": "look good", "fair": "may do", "poor": "are not enough"}[grade]
-            return f"{chosen} {look}: regret is about {self.regret:.1%}, by an estimate."
+            return f"{chosen} {said}: regret is about {self.regret:.1%}, by an estimate."
         if grade == "good":
-            return f"{chosen} are enough, proven within {_rounded_up(self.regret_bound)}."
+            return f"{chosen} {are} enough, proven within {_rounded_up(self.regret_bound)}."
         most = f" and at most {_rounded_up(self.regret_bound)}" * bool(
             np.isfinite(self.regret_bound)
         )
-        are = "are not enough" if grade == "poor" else "may do"
-        return f"{chosen} {are}: their plan costs at least {self.regret:.1%}{most} too much."
+        return f"{chosen} {said}: the plan costs at least {self.regret:.1%}{most} too much."
 
     def __repr__(self) -> str:
         lines = [self.verdict]
@@ -154,7 +154,8 @@ def validate(
         network: A linear PyPSA network. Without one, regret is estimated on the built-in
             reference model, under costs on which no selection is chosen.
         gap: It stops once the best plan is proven within this share of the optimum.
-        time_limit: Or after these seconds. The result's own plan is run to the end in any case.
+        time_limit: Or after these seconds. The result's own plan is run to the end in any case,
+            and so is any run of another solver than HiGHS.
         solver_name: As for PyPSA's `optimize`. Only HiGHS is warm-started.
         solver_options: As for `optimize`.
         extra_functionality: As for `optimize`. It is called on the full and the reduced network.
@@ -186,13 +187,14 @@ def validate(
         **(model_kwargs or {}),
     )
     reduced_cost, plan = trials.plan(result, whole_numbers=True, horizon="data", **reduction)
-    own = trials.run(plan)
+    own, has_whole_numbers = trials.run(plan), trials.program.is_integer.any()
     planes = Planes(trials.stretches(), own, reduced_cost)
+    if has_whole_numbers:
+        own = trials.run(plan, whole_numbers=True)
     history, notes = _tighten(trials, planes, effort, start)
 
-    best = planes.best
-    if trials.program.is_integer.any():
-        best = own = trials.run(plan, whole_numbers=True)
+    best = own if has_whole_numbers else planes.best
+    if has_whole_numbers:
         notes.append(
             "The bound relaxes whole numbers. The cost keeps them, so only this plan has one."
         )

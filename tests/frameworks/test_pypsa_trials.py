@@ -188,6 +188,23 @@ def test_constraints_of_ones_own_and_whole_numbers(solve):
     assert "relaxes whole numbers" in str(check)
 
 
+def test_a_plan_that_breaks_a_limit_on_capacities_is_not_called_enough():
+    def reserve(network, snapshots):
+        firm = network.model["Generator-p_nom"].sum()
+        network.model.add_constraints(firm >= 10 * len(snapshots), name="reserve")
+
+    network = grid(days=8)
+    with pytest.raises(rep.ConfigError, match="breaks the full network's constraint 'reserve'"):
+        rep.validate(ward(network), network, extra_functionality=reserve)
+
+
+def test_a_network_with_nothing_to_build_has_no_regret():
+    network = grid(days=8, shedding=True)
+    for kind in (network.generators, network.links, network.storage_units):
+        kind[["p_nom", "p_nom_extendable"]] = 2.0, False
+    assert rep.validate(ward(network), network).regret_bound == pytest.approx(0, abs=1e-6)
+
+
 def test_a_plan_that_slack_on_the_balances_cannot_mend_is_priced_too():
     network = grid(days=8)
     network.links_t.p_set["k1"] = pd.Series(0.0, network.snapshots)

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.optimize import linprog
 
+from energy_repset.core.errors import SolverError
 from energy_repset.networks.barrier import interior_solution
 from energy_repset.networks.bounds import Planes, excess
 from energy_repset.networks.operation import Operation
@@ -106,27 +107,41 @@ def test_the_planes_of_a_run_touch_it_and_lie_below_every_other(seed, length):
     assert reached == pytest.approx(reached.clip(*master.rows), abs=1e-6)
 
 
-def runs_to_proof(program, steps, plants, at_once=1):
+def runs_to_proof(program, steps, first, at_once=1):
     """Close the gap to 0.1%, and check after each round that the bounds hold the optimum."""
-    operation, truth = Operation(program, np.arange(plants), Solver()), optimum(program)
-    stretches = Stretches(program, np.arange(plants), steps)
-    planes = Planes(stretches, operation.run(np.ones(plants)), expected=truth / 2)
+    capacities, truth = np.arange(len(first)), optimum(program)
+    operation = Operation(program, capacities, Solver())
+    planes = Planes(Stretches(program, capacities, steps), operation.run(first), truth / 2)
     for done in range(200):
-        assert planes.lower_bound - 1e-6 <= truth <= planes.best.cost + 1e-6
+        assert planes.lower_bound * (1 - 1e-6) <= truth <= planes.best.cost * (1 + 1e-6)
         if planes.gap <= 0.001:
             return 1 + done * at_once
         planes.add(*map(operation.run, planes.next_plans(0.001, at_once)))
     pytest.fail(f"The gap is still {planes.gap}.")
 
 
+@example(86, 1, 1e7)
 @given(st.integers(0, 10_000), st.integers(1, 3), st.sampled_from([30, 1e4, 1e7]))
 def test_the_optimum_is_between_the_bounds_after_every_run(seed, at_once, slack_price):
-    runs_to_proof(*random_program(seed, slack_price=slack_price), PLANTS, at_once)
+    runs_to_proof(*random_program(seed, slack_price=slack_price), np.ones(PLANTS), at_once)
 
 
 def test_stretches_prove_in_far_fewer_runs_than_one_plane_a_run():
-    program, steps = random_program(0, plants=20)
-    assert runs_to_proof(program, steps, 20) < 0.6 * runs_to_proof(program, steps.clip(max=0), 20)
+    (program, steps), first = random_program(0, plants=20), np.ones(20)
+    as_one = runs_to_proof(program, steps.clip(max=0), first)
+    assert runs_to_proof(program, steps, first) < 0.6 * as_one
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_bound_sees_plants_that_the_first_plan_has_only_as_a_solver_s_noise(seed):
+    runs_to_proof(*random_program(seed, plants=8), np.r_[2, np.full(7, 1e-11)])
+
+
+def test_shadow_prices_that_do_not_fit_a_run_prove_nothing():
+    program, steps = random_program(0)
+    run = Operation(program, np.arange(PLANTS), Solver()).run(np.ones(PLANTS))
+    with pytest.raises(SolverError, match="shadow prices do not fit"):
+        Stretches(program, np.arange(PLANTS), steps).planes(replace(run, duals=0 * run.duals))
 
 
 @pytest.mark.parametrize(

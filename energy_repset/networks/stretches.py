@@ -50,7 +50,7 @@ class Stretches:
         parts = sparse.csr_array((terms.data, (part, own[terms.col])), (len(keys), len(of_column)))
         picked = sparse.eye_array(len(of_column), format="csr")[shared]
         self._summary = sparse.vstack([picked, parts], format="csr")
-        sums = sparse.hstack([matrix[kept][:, shared], _members(row, len(kept))], format="csr")
+        sums = sparse.hstack([matrix[kept][:, shared], members(row, len(kept))], format="csr")
         cost, bounds = sums[[-1]].toarray()[0], _range(self._summary, program.box())
         is_integer = np.zeros(len(cost), dtype=bool)
         self.master = Program(sums[:-1], cost, program.rows[:, kept[:-1]], bounds, is_integer)
@@ -61,7 +61,7 @@ class Stretches:
         self.power = float(loads.mean()) if len(loads) else 1.0
         self._program, self._ties, self._row_of_part = program, program.matrix[:, shared], kept[row]
         self._over_rows, self._over_columns, self._over_parts = (
-            _members(owners, STRETCHES) for owners in (of_row[:-1], of_column, stretch)
+            members(owners, STRETCHES) for owners in (of_row[:-1], of_column, stretch)
         )
 
     def summed(self, run: Run) -> FloatArray:
@@ -100,14 +100,14 @@ def _owners(
 ) -> tuple[IntArray, IntArray]:
     """The stretch of each row and of each column, or -1 for those that are left to the master."""
     of_row = np.where(steps < 0, -1, steps * STRETCHES // (steps.max() + 1))
-    touched = sparse.csc_array(_members(of_row, STRETCHES) @ abs(matrix))
+    touched = sparse.csc_array(members(of_row, STRETCHES) @ abs(matrix))
     own = np.setdiff1d(np.flatnonzero(np.diff(touched.indptr) == 1), capacities)
     of_column = np.full(matrix.shape[1], -1)
     of_column[own] = touched.indices[touched.indptr[own]]
     return np.where(np.diff(matrix[:, own].indptr) > 0, of_row, -1), of_column
 
 
-def _members(groups: IntArray, count: int) -> sparse.csr_array:
+def members(groups: IntArray, count: int) -> sparse.csr_array:
     """Groups x items, with a 1 for each item's group. Those of group -1 have none."""
     items = np.flatnonzero(groups >= 0)
     return sparse.csr_array((np.ones(len(items)), (groups[items], items)), (count, len(groups)))

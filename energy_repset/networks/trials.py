@@ -17,7 +17,7 @@ from energy_repset.networks.barrier import interior_solution
 from energy_repset.networks.operation import Operation, Run
 from energy_repset.networks.program import Model, Program, Solver
 from energy_repset.networks.reduction import Selection, to_pypsa
-from energy_repset.networks.stretches import Stretches
+from energy_repset.networks.stretches import Stretches, members
 from energy_repset.networks.tables import Network, inputs, with_tables
 from energy_repset.networks.worth import (
     period_weights,
@@ -161,8 +161,7 @@ class Trials:
         return _steps(self.model.variables, self.model.variables.label_index.vlabels, self.network)
 
     def _by_step(self, steps: IntArray) -> sparse.csr_array:
-        timed, shape = np.flatnonzero(steps >= 0), (len(step_weights(self.network)), len(steps))
-        return sparse.csr_array((np.ones(len(timed)), (steps[timed], timed)), shape)
+        return members(steps, len(step_weights(self.network)))
 
     def _refuse_broken_limit(self, plan: FloatArray) -> None:
         """A row that reads only capacities has no slack, and no run would notice it."""

@@ -103,9 +103,8 @@ class ReferenceModel:
         lost = np.maximum(above_all.mean(axis=1), above_peak.mean(axis=1) - used)
         energies = np.column_stack([used, deficit.mean(axis=1) - used - lost, lost])
         storage = 0 if caverns is None else tuning.CAVERN_COST * caverns
-        return (self.capital * plans).sum(axis=1) + storage + (self.fuel * energies).sum(
-            axis=1
-        ), lost
+        capital = (self.capital * plans).sum(axis=1) + storage
+        return capital + (self.fuel * energies).sum(axis=1), lost
 
     def caverns(self, plans: FloatArray, result: RepSetResult | None = None) -> FloatArray:
         """The hydrogen that each plan stores over the series, or as a result tells it, in hours."""

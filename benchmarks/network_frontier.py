@@ -60,7 +60,7 @@ def planned(reduce, network, limit):
 def frontier(network, goal, limit):
     """For each method and setting, the seconds and the regret in percent."""
     trials = Trials(network)
-    values, seconds = timed(interior_solution, trials.program)
+    values, seconds = timed(interior_solution, trials.program, trials.capacities.to_numpy())
     optimum = trials.program.cost @ values
     yield "Whole year", "Clarabel, solve only", seconds, 0
 

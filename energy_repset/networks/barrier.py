@@ -11,22 +11,29 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from energy_repset.kernels.arrays import FloatArray
+from energy_repset.kernels.arrays import FloatArray, IntArray
 from energy_repset.kernels.progress import interruptibly
 from energy_repset.networks.program import Program
 
 _LEAST_ACCURACY = 1e-6  # it aims at 1e-8, but may stall just short of that
+_MONEY = 0.01  # any from 0.001 to 0.1 takes about as many steps
+_MOST_DOUBT = 1e-3  # of the cost; the error is about a tenth of the doubt
 _FEW_ROWS = 200_000  # up to here the plain factorisation is quicker than a supernodal one
 
 
-def interior_solution(program: Program) -> FloatArray | None:
-    """The optimal values of the columns, or None if Clarabel finds none."""
-    lower, upper = np.hstack([program.rows, program.columns])
-    power, cost = typical(np.r_[upper, lower[lower < upper]]), program.cost
-    scaled = replace(program, rows=program.rows / power, columns=program.columns / power)
-    found = _solved(replace(scaled, cost=cost / typical(cost)), np.zeros_like(cost))
+def interior_solution(program: Program, capacities: IntArray) -> FloatArray | None:
+    """The optimal values of the columns, or None if Clarabel finds none that can be trusted.
+
+    It needs values and shadow prices of like size. So power is counted in loads, and money in a
+    small part of what such a capacity costs, whatever the prices of slack and shedding.
+    """
+    power, building = program.power, program.cost[capacities]
+    cost = program.cost / (_MONEY * typical(building if building.any() else program.cost))
+    scaled = replace(program, cost=cost, rows=program.rows / power, columns=program.columns / power)
+    found, doubt = _solved(scaled, np.zeros_like(cost))
     is_solved = str(found.status) in ("Solved", "AlmostSolved")
-    return power * np.array(found.x) if is_solved else None
+    is_sure = doubt <= _MOST_DOUBT * (1 + np.abs(cost) @ np.abs(found.x))
+    return power * np.array(found.x) if is_solved and is_sure else None
 
 
 def nearest_solution(program: Program, point: FloatArray, weights: FloatArray) -> FloatArray | None:
@@ -35,7 +42,7 @@ def nearest_solution(program: Program, point: FloatArray, weights: FloatArray) -
     Sizes should be near 1. It is None if no feasible x is found.
     """
     rows, columns = program.rows - program.matrix @ point, program.columns - point
-    found = _solved(
+    found, _ = _solved(
         replace(program, cost=np.zeros_like(point), rows=rows, columns=columns), weights
     )
     is_feasible = "Infeasible" not in str(found.status) and found.r_prim <= _LEAST_ACCURACY / 100
@@ -48,8 +55,12 @@ def typical(values: FloatArray) -> float:
     return float(np.median(sizes)) if len(sizes) else 1.0
 
 
-def _solved(program: Program, curvature: FloatArray) -> Any:
-    """Clarabel's answer, with `curvature @ x**2 / 2` added to the cost."""
+def _solved(program: Program, curvature: FloatArray) -> tuple[Any, float]:
+    """Clarabel's answer, with `curvature @ x**2 / 2` added to the cost, and the doubt of that cost.
+
+    Clarabel measures its residuals against the largest values, so it may call a solution optimal
+    that is not. The doubt is what each residual is worth at its own value or price.
+    """
     import clarabel
 
     width = len(program.cost)
@@ -70,4 +81,9 @@ def _solved(program: Program, curvature: FloatArray) -> Any:
     problem = sparse.diags_array(curvature, format="csc"), program.cost, matrix, limits
     solver, stop = clarabel.DefaultSolver(*problem, cones, settings), Event()
     solver.set_termination_callback(lambda _: stop.is_set())
-    return interruptibly(solver.solve, stop.set)
+    found = interruptibly(solver.solve, stop.set)
+    values, prices = np.array(found.x), np.array(found.z)
+    with np.errstate(all="ignore"):  # a failed solve has any values
+        doubt = np.abs(matrix @ values + found.s - limits) @ np.abs(prices)
+        doubt += np.abs(curvature * values + program.cost + prices @ matrix) @ np.abs(values)
+    return found, float(doubt)

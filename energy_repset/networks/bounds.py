@@ -65,10 +65,7 @@ class Planes:
             rows = np.array([least, np.full_like(least, np.inf)])
             self._master = self._master.with_rows(*self._scaled(slopes, rows))
         # It is solved afresh: from a warm start, steep planes can lead HiGHS to too high a bound.
-        master = self._master
-        solver = highs.program(
-            master.matrix, master.cost, tuple(master.rows), tuple(master.columns)
-        )
+        solver = self._master.in_highs()
         highs.run(solver)
         if solver.getModelStatus() == highspy.HighsModelStatus.kOptimal:
             self._lowest = np.array(solver.getSolution().col_value)

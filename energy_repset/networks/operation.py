@@ -11,7 +11,8 @@ from typing import Self
 import numpy as np
 
 from energy_repset.kernels.arrays import FloatArray, IntArray
-from energy_repset.networks.program import Program, Solver
+from energy_repset.networks.program import Program
+from energy_repset.networks.solver import Solver
 
 _TOLERANCE = 1e-6
 
@@ -36,9 +37,18 @@ class Run:
 
 
 class Operation:
-    """A program in which the columns `capacities` are given, and the others are chosen."""
+    """A program in which some columns are given, and the others are chosen.
 
-    def __init__(self, program: Program, capacities: IntArray, solver: Solver) -> None:
+    Args:
+        program: The whole program.
+        capacities: Its columns that a plan gives.
+        steps: The step of each of its rows, or -1 for a row that belongs to none.
+        solver: It is kept from run to run.
+    """
+
+    def __init__(
+        self, program: Program, capacities: IntArray, steps: IntArray, solver: Solver
+    ) -> None:
         self.program, self._capacities, self._solver = program, capacities, solver
         self._others = np.setdiff1d(np.arange(len(program.cost)), capacities)
         self._given, chosen = program.matrix[:, capacities], program.matrix[:, self._others]
@@ -46,13 +56,7 @@ class Operation:
         self._single, self._shared = np.flatnonzero(widths == 1), np.flatnonzero(widths > 1)
         entries = chosen.indptr[self._single]
         self._column, self._factor = chosen.indices[entries], chosen.data[entries]
-        self._running = Program(
-            chosen[self._shared],
-            program.cost[self._others],
-            program.rows[:, self._shared],
-            program.columns[:, self._others],
-            program.is_integer[self._others],
-        )
+        self._running, self._steps = program.part(self._shared, self._others), steps[self._shared]
 
     def twin(self) -> Self:
         """The same with a solver of its own, so that both can run at once."""
@@ -72,7 +76,7 @@ class Operation:
             return None
         bounds = np.array([np.minimum(lower, upper), upper])
         found = self._solver.solve(
-            replace(running, rows=rows[:, self._shared], columns=bounds), seconds
+            replace(running, rows=rows[:, self._shared], columns=bounds), seconds, self._steps
         )
         if found is None:
             return None

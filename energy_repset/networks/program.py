@@ -1,13 +1,12 @@
-"""A linopy model as arrays, with priced slack, and the solvers that it can be given to."""
+"""A linopy model as arrays, with priced slack."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from energy_repset.core.errors import ConfigError, SolverError
+from energy_repset.core.errors import ConfigError
 from energy_repset.kernels import highs
 from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
 
@@ -50,9 +49,32 @@ class Program:
             matrix, found.c, np.array(rows), np.array([found.lb, found.ub]), found.vtypes != "C"
         )
 
+    @property
+    def power(self) -> float:
+        """About the size of a load, by which units are taken out."""
+        lower, upper = self.rows
+        loads = np.abs(lower[(lower == upper) & (lower != 0)])
+        return float(loads.mean()) if len(loads) else 1.0
+
     def relaxed(self) -> Self:
         """The same without whole numbers."""
         return replace(self, is_integer=np.zeros_like(self.is_integer))
+
+    def part(self, rows: IntArray, columns: IntArray) -> Self:
+        """Only these rows and columns."""
+        bounds = self.rows[:, rows], self.columns[:, columns]
+        matrix = self.matrix[rows][:, columns]
+        return type(self)(matrix, self.cost[columns], *bounds, self.is_integer[columns])
+
+    def in_highs(self, **options: Any) -> highs.Highs:
+        """A solver that holds it."""
+        import highspy
+
+        bounds, whole = (tuple(self.rows), tuple(self.columns)), np.flatnonzero(self.is_integer)
+        solver = highs.program(self.matrix, self.cost, *bounds, **options)
+        kinds = np.full(len(whole), highspy.HighsVarType.kInteger)
+        solver.changeColsIntegrality(len(whole), whole, kinds)
+        return solver
 
     def box(self) -> FloatArray:
         """The bounds of each column, with those of the rows that hold it alone."""
@@ -83,123 +105,3 @@ class Program:
             columns=np.hstack([self.columns, np.tile([[0], [np.inf]], len(rows))]),
             is_integer=np.pad(self.is_integer, (0, len(rows))),
         )
-
-
-class Solution(NamedTuple):
-    """The optimal values of the columns, and the shadow prices of the rows."""
-
-    values: FloatArray
-    duals: FloatArray
-
-
-@dataclass
-class Solver:
-    """Solves programs that differ only in their bounds, each from the last if it can.
-
-    Attributes:
-        name: As PyPSA's `solver_name`. Only HiGHS is warm-started.
-        options: As its `solver_options`.
-    """
-
-    name: str = "highs"
-    options: Mapping[str, Any] = field(default_factory=dict)
-    _highs: Any = None
-    _matrix: Any = None
-    _rows: Any = None
-    _cold_steps: int = 0
-
-    def solve(self, program: Program, seconds: float = np.inf) -> Solution | None:
-        """The solution, or None if there is none. It raises `TimeoutError` after `seconds`."""
-        if self.name != "highs":
-            return _through_linopy(program, self.name, self.options)
-        import highspy
-
-        status = highspy.HighsModelStatus
-        is_warm = program.matrix is self._matrix and self._cold_steps > 0
-        solver = self._updated(program) if is_warm else self._loaded(program)
-        # A warm start skips presolve, so one that goes astray is far slower than a cold one.
-        for limit in [self._cold_steps // 2] * is_warm + [highspy.kHighsIInf]:
-            solver.setOptionValue("simplex_iteration_limit", limit)
-            solver.setOptionValue("time_limit", solver.getRunTime() + max(seconds, 0.0))
-            highs.run(solver)
-            if solver.getModelStatus() in (status.kOptimal, status.kTimeLimit):
-                break
-            ended = solver.getModelStatus()
-            solver.clearSolver()
-        else:
-            if ended in (status.kInfeasible, status.kUnboundedOrInfeasible):
-                return None
-            raise SolverError(f"HiGHS ended as {ended.name[1:]}. Check that the network solves.")
-        if solver.getModelStatus() == status.kTimeLimit:
-            raise TimeoutError
-        if not is_warm:
-            self._cold_steps = max(solver.getInfo().simplex_iteration_count, 1000)
-        found = solver.getSolution()
-        return Solution(np.array(found.col_value), np.array(found.row_dual))
-
-    def __reduce__(self) -> tuple[type[Self], tuple[str, Mapping[str, Any]]]:
-        """A copy starts cold, since the state of HiGHS cannot leave its process."""
-        return type(self), (self.name, self.options)
-
-    def _loaded(self, program: Program) -> Any:
-        import highspy
-
-        bounds = (tuple(program.rows), tuple(program.columns))
-        solver = highs.program(program.matrix, program.cost, *bounds, **self.options)
-        whole = np.flatnonzero(program.is_integer)
-        solver.changeColsIntegrality(
-            len(whole), whole, np.full(len(whole), highspy.HighsVarType.kInteger)
-        )
-        self._highs, self._cold_steps = solver, 0
-        self._matrix, self._rows = program.matrix, program.rows
-        return solver
-
-    def _updated(self, program: Program) -> Any:
-        width = len(program.cost)
-        self._highs.changeColsBounds(width, np.arange(width), *program.columns)
-        for row in np.flatnonzero((program.rows != self._rows).any(axis=0)):
-            self._highs.changeRowBounds(row, *program.rows[:, row])
-        self._rows = program.rows
-        return self._highs
-
-
-def _through_linopy(program: Program, name: str, options: Mapping[str, Any]) -> Solution | None:
-    import linopy
-    import xarray as xr
-
-    model, matrix, (lower, upper) = linopy.Model(), program.matrix, program.rows
-    labels, columns = np.empty(len(program.cost), dtype=int), {}
-    for is_integer in np.unique(program.is_integer):
-        own = np.flatnonzero(program.is_integer == is_integer)
-        bounds = (xr.DataArray(side[own], {"column": own}) for side in program.columns)
-        columns[is_integer] = model.add_variables(*bounds, integer=bool(is_integer))
-        labels[own] = columns[is_integer].labels
-
-    def sums(factors: FloatArray, positions: IntArray, dims: tuple[str, ...]) -> Any:
-        terms = xr.Dataset({"coeffs": (dims, factors), "vars": (dims, labels[positions])})
-        return linopy.LinearExpression(terms, model)
-
-    model.add_objective(sums(program.cost, np.arange(len(labels)), ("_term",)))
-    # linopy pads rows to one width, so those of each width and sign are a block.
-    kinds = [lower == upper, np.isfinite(lower), np.isfinite(upper)]
-    widths, signs, blocks = np.diff(matrix.indptr), np.select(kinds, ["=", ">=", "<="], ""), []
-    for width, sign in sorted({*zip(widths.tolist(), signs.tolist(), strict=True)}):
-        rows = np.flatnonzero((widths == width) & (signs == sign))
-        if width and sign:
-            entries = matrix.indptr[rows, None] + np.arange(width)
-            side = xr.DataArray((upper if sign == "<=" else lower)[rows], dims="row")
-            terms = sums(matrix.data[entries], matrix.indices[entries], ("row", "_term"))
-            blocks.append((rows, model.add_constraints(terms, sign, side)))
-    _, condition = model.solve(name, progress=False, **options)
-    if condition.startswith("infeasible"):
-        return None
-    if condition != "optimal":
-        raise SolverError(
-            f"{name} ended as {condition}. Check its options, and that the network solves."
-        )
-    values, duals = np.empty(len(labels)), np.zeros(len(lower))
-    for variable in columns.values():
-        values[variable.coords["column"].values] = variable.solution.values
-    for rows, block in blocks if not program.is_integer.any() else ():
-        duals[rows] = block.dual.values
-    return Solution(values, duals)

@@ -56,9 +56,7 @@ class Stretches:
         self.master = Program(sums[:-1], cost, program.rows[:, kept[:-1]], bounds, is_integer)
         self.costs = len(shared) + np.flatnonzero(row == len(kept) - 1)
 
-        lower, upper = program.rows
-        loads = np.abs(lower[(lower == upper) & (lower != 0)])
-        self.power = float(loads.mean()) if len(loads) else 1.0
+        self.power = program.power
         self._program, self._ties, self._row_of_part = program, program.matrix[:, shared], kept[row]
         self._over_rows, self._over_columns, self._over_parts = (
             members(owners, STRETCHES) for owners in (of_row[:-1], of_column, stretch)

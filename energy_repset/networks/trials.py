@@ -15,8 +15,9 @@ from energy_repset.core.errors import ConfigError, SolverError, require
 from energy_repset.kernels.arrays import FloatArray, IntArray
 from energy_repset.networks.barrier import interior_solution
 from energy_repset.networks.operation import Operation, Run
-from energy_repset.networks.program import Model, Program, Solver
+from energy_repset.networks.program import Model, Program
 from energy_repset.networks.reduction import Selection, to_pypsa
+from energy_repset.networks.solver import Solver
 from energy_repset.networks.stretches import Stretches, members
 from energy_repset.networks.tables import Network, inputs, with_tables
 from energy_repset.networks.worth import (
@@ -107,9 +108,9 @@ class Trials:
         reduced.optimize._refuse_mistaken_level()
         program = Program.of(model).with_slack(self._prices(reduced))
         program = program if whole_numbers else program.relaxed()
-        values = self._solved(program)
-        plan = values[capacity_columns(model)[self.capacities.index]]
-        plan = plan.clip(*self.box)
+        capacities = capacity_columns(model)[self.capacities.index].to_numpy()
+        values = self._solved(program, capacities)
+        plan = values[capacities].clip(*self.box)
         self._refuse_broken_limit(plan)
         return float(program.cost @ values), plan
 
@@ -180,11 +181,11 @@ class Trials:
                 "the full network, and not from the one that extra_functionality is given."
             )
 
-    def _solved(self, program: Program) -> FloatArray:
+    def _solved(self, program: Program, capacities: IntArray) -> FloatArray:
         """The optimum of a reduced model. The quickest way is taken, unless the user chose one."""
         is_linear = self.solver_name == "highs" and not program.is_integer.any()
         is_open = is_linear and not self.solver_options
-        if is_open and (values := interior_solution(program)) is not None:
+        if is_open and (values := interior_solution(program, capacities)) is not None:
             return values
         quickest = {"solver": "ipm", "run_crossover": "off"} if is_linear else {}
         found = Solver(self.solver_name, quickest | self.solver_options).solve(program)
@@ -213,7 +214,7 @@ class Trials:
                 np.where(is_running & np.isinf(prices), 2 * dearest, np.inf)
             )
         solver = Solver(self.solver_name, self.solver_options)
-        return Operation(program, self.capacities.to_numpy(), solver)
+        return Operation(program, self.capacities.to_numpy(), self._row_steps, solver)
 
     def _prices(self, network: Network) -> FloatArray:
         """For each row of a network's model, the price of missing it by a unit, or infinity."""

@@ -61,6 +61,17 @@ def ward(network, k=3):
     return rep.select(network, k, method="ward")
 
 
+@pytest.mark.parametrize("slack_price", [None, 1e7, 1e9])
+def test_the_reduced_plan_is_optimal_at_any_price_of_slack(slack_price):
+    network = grid(days=120, shedding=True)
+    network.add("Store", "tank", bus="c", e_nom_extendable=True, e_cyclic=True, capital_cost=30)
+    result = ward(network, 6)
+    reduced = rep.export.to_pypsa(network, result)
+    reduced.optimize(log_to_console=False)
+    cost, _ = Trials(network, slack_price=slack_price).plan(result)
+    assert cost == pytest.approx(reduced.objective, rel=1e-4)
+
+
 def test_roles_come_from_components_and_buses():
     roles = rep.select(grid(), 4, runs=0).roles
     assert roles.demand == ("loads.p_set.wind", "loads.p_set.l2")

@@ -14,7 +14,8 @@ from energy_repset.core.errors import SolverError
 from energy_repset.networks.barrier import interior_solution
 from energy_repset.networks.bounds import Planes, excess
 from energy_repset.networks.operation import Operation
-from energy_repset.networks.program import Program, Solver
+from energy_repset.networks.program import Program
+from energy_repset.networks.solver import PIECE, Solver
 from energy_repset.networks.stretches import Stretches
 
 PLANTS, STEPS = 3, 12
@@ -60,10 +61,10 @@ def optimum(program, fixed=None):
     ).fun
 
 
-@given(st.integers(0, 10_000))
-def test_a_run_is_optimal_and_its_plane_lies_below_every_plan(seed):
-    program, _ = random_program(seed)
-    operation = Operation(program, np.arange(PLANTS), Solver())
+@given(st.integers(0, 10_000), st.integers(1, STEPS))
+def test_a_run_is_optimal_and_its_plane_lies_below_every_plan(seed, length):
+    program, steps = random_program(seed)
+    operation = Operation(program, np.arange(PLANTS), steps * PIECE // length, Solver())
     first, second = map(operation.run, np.random.default_rng(seed).uniform(0.3, 2, (2, PLANTS)))
     for run, other in ((first, second), (second, first)):
         assert run.cost == pytest.approx(optimum(program, run.plan))
@@ -73,7 +74,7 @@ def test_a_run_is_optimal_and_its_plane_lies_below_every_plan(seed):
 @given(st.integers(0, 10_000), st.sampled_from([1e-3, 1, 1e6]))
 def test_the_interior_solution_is_optimal_in_any_units(seed, unit):
     program, _ = random_program(seed)
-    values = interior_solution(replace(program, rows=unit * program.rows)) / unit
+    values = interior_solution(replace(program, rows=unit * program.rows), np.arange(PLANTS)) / unit
     assert program.cost @ values == pytest.approx(optimum(program), rel=1e-6)
     reached = program.matrix @ values
     assert reached == pytest.approx(reached.clip(*program.rows), abs=1e-6)
@@ -81,11 +82,29 @@ def test_the_interior_solution_is_optimal_in_any_units(seed, unit):
 
 def test_a_program_without_a_solution_has_no_interior_one():
     program, _ = random_program(0)
-    assert interior_solution(replace(program, columns=np.zeros_like(program.columns))) is None
+    assert (
+        interior_solution(
+            replace(program, columns=np.zeros_like(program.columns)), np.arange(PLANTS)
+        )
+        is None
+    )
+
+
+def test_a_start_from_pieces_leaves_few_pivots_for_the_whole():
+    program, steps = random_program(0, plants=20)
+    solvers = Solver(options={"presolve": "off"}), Solver()
+    runs = [
+        Operation(program, np.arange(20), steps * PIECE // 6, s).run(np.full(20, 0.2))
+        for s in solvers
+    ]
+    cold, pieced = (solver._highs.getInfo().simplex_iteration_count for solver in solvers)
+    assert runs[1].cost == pytest.approx(runs[0].cost)
+    assert 0 < pieced < cold / 2
 
 
 def test_a_twin_runs_alike_in_another_process():
-    operation, plan = Operation(random_program(0)[0], np.arange(PLANTS), Solver()), np.ones(PLANTS)
+    program, steps = random_program(0)
+    operation, plan = Operation(program, np.arange(PLANTS), steps, Solver()), np.ones(PLANTS)
     cost = operation.run(plan).cost
     assert pickle.loads(pickle.dumps(operation)).run(plan).cost == pytest.approx(cost)
     assert operation.twin().run(plan).cost == pytest.approx(cost)
@@ -94,7 +113,7 @@ def test_a_twin_runs_alike_in_another_process():
 @given(st.integers(0, 10_000), st.integers(1, STEPS))
 def test_the_planes_of_a_run_touch_it_and_lie_below_every_other(seed, length):
     program, steps = random_program(seed)
-    operation = Operation(program, np.arange(PLANTS), Solver())
+    operation = Operation(program, np.arange(PLANTS), steps, Solver())
     stretches = Stretches(program, np.arange(PLANTS), steps // length)
     first, second = map(operation.run, np.random.default_rng(seed).uniform(0.3, 2, (2, PLANTS)))
     (slopes, least), master = stretches.planes(first), stretches.master
@@ -110,7 +129,7 @@ def test_the_planes_of_a_run_touch_it_and_lie_below_every_other(seed, length):
 def runs_to_proof(program, steps, first, at_once=1):
     """Close the gap to 0.1%, and check after each round that the bounds hold the optimum."""
     capacities, truth = np.arange(len(first)), optimum(program)
-    operation = Operation(program, capacities, Solver())
+    operation = Operation(program, capacities, steps, Solver())
     planes = Planes(Stretches(program, capacities, steps), operation.run(first), truth / 2)
     for done in range(200):
         assert planes.lower_bound * (1 - 1e-6) <= truth <= planes.best.cost * (1 + 1e-6)
@@ -139,7 +158,7 @@ def test_the_bound_sees_plants_that_the_first_plan_has_only_as_a_solver_s_noise(
 
 def test_shadow_prices_that_do_not_fit_a_run_prove_nothing():
     program, steps = random_program(0)
-    run = Operation(program, np.arange(PLANTS), Solver()).run(np.ones(PLANTS))
+    run = Operation(program, np.arange(PLANTS), steps, Solver()).run(np.ones(PLANTS))
     with pytest.raises(SolverError, match="shadow prices do not fit"):
         Stretches(program, np.arange(PLANTS), steps).planes(replace(run, duals=0 * run.duals))
 

@@ -28,6 +28,7 @@ class Profiling:
         cumulative: Whether the readings were registers.
         channels: What joined a customer's channels.
         reading: The options with which the table was read.
+        offset: The stamps' fixed offset from UTC, if that is all that is known of their zone.
     """
 
     statistic: str | None
@@ -39,6 +40,7 @@ class Profiling:
     cumulative: bool | None = None
     channels: Any = None
     reading: Mapping[str, Any] = field(default_factory=dict)
+    offset: str | None = None
 
     @property
     def is_power(self) -> bool:

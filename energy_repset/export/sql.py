@@ -3,6 +3,9 @@
 import textwrap
 from collections.abc import Iterable
 
+import numpy as np
+import pandas as pd
+
 from energy_repset.core.errors import ConfigError, LimitError
 from energy_repset.core.explanation import Explanation
 from energy_repset.core.fleet import Fleet
@@ -11,6 +14,7 @@ from energy_repset.core.result import RepSetResult
 from energy_repset.core.rule_inputs import Inputs
 from energy_repset.explain.windows import WindowTreeExplainer
 from energy_repset.meters.options import DAY_TYPES, SEASONS
+from energy_repset.reading.wide import _SENTINELS
 
 MAX_INPUTS = 1500
 """The most values that the rules may read, as databases limit the columns of a table."""
@@ -20,9 +24,10 @@ def to_sql(result: RepSetResult, *, table: str = "readings", prepared: bool = Fa
     """One query over `readings(meter, time, value)` that returns `meter` and its `group_name`.
 
     It makes each meter's profile as `meter_profiles` did, and applies the result's rules, or
-    window rules if it has none. A meter that would be dropped gets no row. DuckDB and SQLite 3.25
-    both run it. `time` is a time stamp on the meters' own clock, or text such as
-    `2024-01-31 18:30`. It starts its interval, unless the profiles were made with `stamps="end"`.
+    window rules if it has none. A meter that would be dropped gets no row, except that registers
+    are not looked for. DuckDB and SQLite 3.25 both run it. `time` is a time stamp on the meters'
+    own clock, or text such as `2024-01-31 18:30`. It starts or ends its interval as in the
+    readings behind the result. Their `na_values`, or else marks such as -999, count as gaps.
 
     Args:
         result: Of meters whose profiles `meter_profiles` made.
@@ -50,8 +55,9 @@ def to_sql(result: RepSetResult, *, table: str = "readings", prepared: bool = Fa
         "inputs": _inputs(explanation, made),
     }
     tables = ",\n".join(f"{name} AS (\n{_indented(query)}\n)" for name, query in steps.items())
+    edge = made.reading.get("stamps", "start")
     return (
-        "-- value: the use in one interval. time: on the meters' own clock, not in UTC.\n"
+        f"-- value: the use in one interval. time: its {edge}, on the meters' clock, not in UTC.\n"
         f"WITH {tables}\nSELECT meter,\n{_decision(explanation)} AS group_name\n"
         "FROM inputs\nORDER BY meter"
     )
@@ -64,20 +70,24 @@ def _days(fleet: Fleet, made: Profiling, table: str) -> dict[str, str]:
     year, month, day, hour, minute = _digits(1, 4), *map(_digits, (6, 9, 12, 15))
     second = f"CASE WHEN SUBSTR(stamp, 17, 1) = ':' THEN {_digits(18)} ELSE 0 END"
     leap_days = f"{_over('y', 4)} - {_over('y', 100)} + {_over('y', 400)}"
+    marks = pd.to_numeric(list(made.reading.get("na_values") or _SENTINELS), errors="coerce")
+    gaps = ", ".join(map(str, marks[np.isfinite(marks)]))
     name = '"' + table.replace('"', '""') + '"'
     return {
+        # The casts of the bounds make SQLite compare a column of text as numbers.
         "stamped": f"""
             SELECT DISTINCT meter, CAST("time" AS TEXT) AS stamp,
               CAST("value" AS DOUBLE PRECISION) AS amount
             FROM {name}
-            WHERE "value" BETWEEN -1e300 AND 1e300""",
+            WHERE "value" BETWEEN CAST(-1e300 AS DOUBLE PRECISION)
+              AND CAST(1e300 AS DOUBLE PRECISION)""",
         "dated": f"""
             SELECT meter, amount, SUBSTR(stamp, 1, 7) AS month_name,
               {year} - CASE WHEN {month} < 3 THEN 1 ELSE 0 END AS y,
               ({month} + 9) % 12 AS m, {day} AS d,
               3600 * {hour} + 60 * {minute}
                 + {second} AS clock
-            FROM stamped""",
+            FROM stamped{f" WHERE amount NOT IN ({gaps})" if gaps else ""}""",
         "timed": f"""
             SELECT meter, amount, month_name, clock - {offset + ends} + 86400 * CAST(
               365 * y + {leap_days}
@@ -89,7 +99,8 @@ def _days(fleet: Fleet, made: Profiling, table: str) -> dict[str, str]:
               {"AVG" if made.is_power else "SUM"}(amount) AS amount, MIN(amount) AS lowest,
               COUNT(*) AS pieces, COUNT(DISTINCT seconds) AS stamps, MIN(month_name) AS month_name
             FROM timed
-            GROUP BY 1, 2, 3""",
+            GROUP BY 1, 2, 3
+            HAVING {"MAX" if ends else "MIN"}(seconds % {step}) = {(step - 1) * ends}""",
         "complete_days": f"""
             SELECT meter, day_number, SUM(ABS(amount)) AS gross,
               CAST(SUBSTR(MIN(month_name), 6, 2) AS INTEGER) AS month_number

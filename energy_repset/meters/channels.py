@@ -13,12 +13,20 @@ from energy_repset.core.errors import ConfigError, DataError, listing
 from energy_repset.kernels.arrays import IntArray
 from energy_repset.meters.grids import DAY, wall_clock
 
-_BAND = r"(off|on|mid)? ?peak|shoulder|day|night|high|low|normal|controlled|ht|nt|t?\d|[abc]"
-_LABELS = {  # in lower case, with spaces for punctuation. Letter and digit are NEM12's suffixes.
+_BAND = r"(off|on|mid)? ?peak|shoulder|day|night|high|low|normal|controlled|ht|nt|t\d"
+_PART = rf"({_BAND}|\d|[abc])?"  # a bare number or letter may also stand for a direction
+_LABELS = {  # as `_words` spells them. Letter and digit are NEM12's suffixes.
     -1.0: r"export\w*|out|feed ?in|generation|injection|2 8 \d|b\d",
-    1.0: r"import\w*|in|consumption|offtake|1 8 \d|e\d|",
+    1.0: rf"import\w*|in|consumption|offtake|1 8 \d|e\d|{_BAND}",
     0.0: r"[kq]\d|reactive( import| export)?",
 }
+_OVERLAPS = {  # the first includes the second
+    "1 8 0": "1 8 [1-9]",
+    "2 8 0": "2 8 [1-9]",
+    "consumption": "import|offtake",
+    "generation": "export|feed ?in|injection",
+}
+_GIVE_FACTORS = 'Give each a factor, as in channels={"import*": 1, "export*": -1, "total": 0}.'
 _CONTINUOUS = 0.9  # a channel that is there this often does not take turns with others
 
 
@@ -52,13 +60,16 @@ class Channels:
                 return max(named, key=lambda pair: len(pair[1]))
             return next((pair for pair in pairs if self._factor(pair[1]) is not None), (name, name))
 
-        customers, labels = zip(*(split(str(name)) for name in wide.columns), strict=True)
+        owned = [split(str(name)) for name in wide.columns]
+        customers, labels = zip(*owned, strict=True)
         factors = {label: self._factor(label) for label in dict.fromkeys(labels)}
         if unknown := [repr(label) for label, factor in factors.items() if factor is None]:
             raise DataError(
-                f"meter_profiles: it is not known how the channels {listing(unknown)} count. Give "
-                'each a factor, as in channels={"import*": 1, "export*": -1, "total": 0}.'
+                f"meter_profiles: it is not known how the channels {listing(unknown)} count. "
+                + _GIVE_FACTORS
             )
+        if not self.factors:
+            _refuse_overlaps(owned)
         table = {"customer": pd.Series(customers, dtype=object), "factor": map(factors.get, labels)}
         return pd.DataFrame(table)
 
@@ -66,11 +77,14 @@ class Channels:
         if self.factors:
             matches = (f for pattern, f in self.factors.items() if fnmatchcase(label, pattern))
             return self.factors.get(label, next(matches, None))
-        words = re.sub(r"[\W_]+", " ", label.lower()).strip()
-        for factor, way in _LABELS.items():
-            if words and re.fullmatch(rf"({_BAND})? ?({way}) ?({_BAND})?", words):
-                return factor
-        return None
+        return plain_factor(label)
+
+
+def plain_factor(label: str) -> float | None:
+    """How a channel counts, if its label says so."""
+    words = _words(label)
+    ways = (f for f, way in _LABELS.items() if re.fullmatch(f"{_PART} ?({way}) ?{_PART}", words))
+    return next(ways, None)
 
 
 def join(
@@ -100,6 +114,26 @@ def join(
     joined = pd.DataFrame(np.where(has_gap, np.nan, net).T, use.index, names)
     first_faults = faults.reset_index(drop=True).where(factors != 0).groupby(owner).first()
     return joined, first_faults, pd.Series(positions).groupby(owner).min().to_numpy()
+
+
+def _words(label: str) -> str:
+    """A label in lower case, with words for A+ and A-, and spaces for punctuation."""
+    text = re.sub(r"^(a\+|\+a\b)", "import ", label.lower().strip())
+    text = re.sub(r"^(a[-\u2212]|[-\u2212]a\b)", "export ", text)
+    return re.sub(r"[\W_]+", " ", text).strip()
+
+
+def _refuse_overlaps(pairs: list[tuple[Hashable, str]]) -> None:
+    """Of each customer's labels, a total and its parts must not both count."""
+    words = {label: _words(label) for label in {label for _, label in pairs}}
+    for whole, part in _OVERLAPS.items():
+        totals = {who: label for who, label in pairs if re.search(whole, words[label])}
+        for who, label in pairs:
+            if totals.get(who, label) != label and re.search(part, words[label]):
+                raise DataError(
+                    f"meter_profiles: {who} has the channels {totals[who]!r} and {label!r}, which "
+                    f"would count the same energy twice. {_GIVE_FACTORS}"
+                )
 
 
 def _cuts(name: str, separator: str, meter_first: bool) -> Iterator[tuple[str, str]]:

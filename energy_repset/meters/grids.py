@@ -66,14 +66,20 @@ def by_grid(readings: pd.DataFrame) -> Iterator[tuple[Grid, IntArray, FloatArray
             yield grid, chunk.start + np.array(meters), own
 
 
-def with_own_steps(readings: pd.DataFrame) -> pd.DataFrame:
-    """Put right a table of mixed steps whose stamps were all moved back by its commonest."""
-    moved = pd.Series(readings.index).diff().mode()
-    groups: dict[pd.Timedelta, list[int]] = defaultdict(list)
+def with_own_steps(readings: pd.DataFrame, customers: object) -> pd.DataFrame:
+    """Put right a table of mixed steps whose stamps were all moved back by its commonest.
+
+    A channel may be read rarely, so each takes the finest step of its customer.
+    """
+    moved, steps = pd.Series(readings.index).diff().mode(), np.empty(readings.shape[1])
     for grid, meters, _ in by_grid(readings):
-        groups[pd.Timedelta(seconds=grid.step)] += meters.tolist()
-    if len(groups.keys() - {pd.Timedelta(0)}) < 2:
+        steps[meters] = grid.step or np.nan
+    finest = (
+        pd.Series(pd.to_timedelta(steps, unit="s")).groupby(customers, sort=False).transform("min")
+    )
+    if moved.empty or finest.dropna().eq(moved[0]).all():
         return readings
+    groups = finest.groupby(finest.fillna(moved[0])).indices
     parts = [readings.iloc[:, own].shift(freq=moved[0] - step) for step, own in groups.items()]
     order = np.argsort(np.concatenate(list(groups.values())))
     return pd.concat(parts, axis=1, sort=True).iloc[:, order]

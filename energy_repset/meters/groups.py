@@ -72,16 +72,24 @@ def group_names(result: RepSetResult) -> pd.Index:
     return pd.Index(describe(result), name="group")
 
 
+def comparable_names(*indexes: pd.Index) -> list[pd.Index]:
+    """Meters' names as text, since a CSV file may turn 7 into "7", or "007" into 7."""
+    texts = [pd.Index(list(map(str, index)), dtype=str) for index in indexes]
+    if any(index.dtype.kind in "iu" for index in indexes):
+        return [names.str.replace(r"^0+(\d+)$", r"\1", regex=True) for names in texts]
+    return texts
+
+
 def _aligned(attributes: pd.DataFrame | pd.Series | None, meters: pd.Index) -> pd.DataFrame:
-    """The attributes of these meters. Names are compared as text, as a CSV file leaves them."""
+    """The attributes of these meters."""
     if attributes is None:
         return pd.DataFrame()
     table = pd.DataFrame(attributes)
-    table = table.set_axis(table.index.to_flat_index().map(str))
+    wanted, names = comparable_names(meters, table.index)
+    table = table.set_axis(names)
     if table.index.has_duplicates:
         twice = listing(table.index[table.index.duplicated()].unique())
         raise DataError(f"The attributes have several rows for {twice}. Keep one for each meter.")
-    wanted = meters.to_flat_index().map(str)
     if not wanted.isin(table.index).any():
         raise DataError(
             f"The attributes are of {listing(table.index, 3)}, but the meters are "

@@ -17,7 +17,7 @@ from energy_repset.meters.fleet import assemble, grid_for
 from energy_repset.meters.grids import DAY, Grid
 from energy_repset.meters.options import Normalize, ProfileOptions, Split, Statistic, Unit
 from energy_repset.meters.sources import open_readings
-from energy_repset.meters.typical_days import Summariser
+from energy_repset.meters.typical_days import MOVED, Summariser
 from energy_repset.reading.options import ReadOptions
 from energy_repset.storage.codec import zone_name
 
@@ -94,6 +94,8 @@ def meter_profiles(
         if channels is None and not _lacks_columns(readings, made.channels):
             options = replace(options, channels=made.channels)
         unfit = [n for n in _OF_THE_LAYOUT if _lacks_columns(readings, made.reading.get(n))]
+        if MOVED in getattr(readings, "attrs", {}).get("notes", ()):
+            unfit.append("stamps")
         read_options = {n: v for n, v in made.reading.items() if n not in unfit} | read_options
     if old is not None and old.fleet is not None:
         grid = Grid(DAY // len(old.slot_names), int(old.fleet.starts[0]))
@@ -102,6 +104,9 @@ def meter_profiles(
 
     reading = {**read_options, "keep_empty": True}
     sample, summarise, has_channels = open_readings(readings, reading, options.channels)
+    zone = zone_name(sample.index.tz)
+    if made and zone and not read_options.get("tz"):
+        _refuse_other_clock(made.offset or "no zone", zone)
     options = replace(options, unit=unit or _unit_in(sample) or (made and made.unit) or "kWh")  # type: ignore[arg-type]
     if options.cumulative and options.unit in POWER_UNITS:
         raise ConfigError(
@@ -114,7 +119,12 @@ def meter_profiles(
         blocks = summarise(Summariser(options, grid))
     if has_channels and not options.channels:  # NEM12
         options = replace(options, channels=("channel",))
-    profiling = Profiling(**vars(options), reading=_to_record(read_options, sample))
+    if any(MOVED in block.notes for block in blocks):
+        read_options["stamps"] = "end"
+    # One offset may hold for a season only, so later stamps are not converted to it unasked.
+    offset = zone if zone and zone.startswith("UTC") and not read_options.get("tz") else None
+    recorded = _to_record(read_options | {"tz": None if offset else zone}, sample)
+    profiling = Profiling(**vars(options), reading=recorded, offset=offset)
     return assemble(blocks, options, grid, profiling, () if old is None else list(old.columns))
 
 
@@ -147,6 +157,16 @@ def _inherited(options: ProfileOptions, made: Profiling, min_days: int | None) -
     )
 
 
+def _refuse_other_clock(old: str, new: str) -> None:
+    """Stamps with an offset are on the households' clock, but those in UTC may or may not be."""
+    if old != new and "UTC" in (old, new):
+        raise DataError(
+            f"The old readings are marked with {old} and these with {new}, so their days may "
+            "not follow the same clock. Pass the zone that the old days followed, as in "
+            'rep.meter_profiles(readings, like=result, tz="Europe/London").'
+        )
+
+
 def _lacks_columns(readings: Any, names: Any) -> bool:
     if not (isinstance(names, tuple) and hasattr(readings, "columns")):
         return False
@@ -159,5 +179,4 @@ def _to_record(read_options: Mapping[str, Any], sample: pd.DataFrame) -> dict[st
     """The options that later readings need too. A choice of meters in a wide table is not one."""
     names = (*_OF_THE_SOURCE, *(_OF_THE_LAYOUT if "long" in sample.attrs else ["time"]))
     given = {name: read_options[name] for name in names if read_options.get(name) is not None}
-    recorded = {name: getattr(ReadOptions(**given), name) for name in given}
-    return recorded | ({} if sample.index.tz is None else {"tz": zone_name(sample.index.tz)})
+    return {name: getattr(ReadOptions(**given), name) for name in given}

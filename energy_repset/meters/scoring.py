@@ -5,8 +5,9 @@ from typing import Any
 import pandas as pd
 
 from energy_repset.core.choice import largest_share
+from energy_repset.core.errors import DataError, listing
 from energy_repset.core.result import RepSetResult
-from energy_repset.meters.groups import group_names
+from energy_repset.meters.groups import comparable_names, group_names
 
 
 def assign_groups(result: RepSetResult, readings: Any) -> pd.DataFrame:
@@ -46,8 +47,15 @@ def who_moved(result: RepSetResult, before: Any, after: Any) -> pd.DataFrame:
         counts the meters that have a profile in both spans; no others are listed.
     """
     old, new = (assign_groups(result, x).dropna(subset="group") for x in (before, after))
-    both = old.index.intersection(new.index, sort=False)
-    old, new = old.loc[both], new.loc[both]
+    old_names, new_names = comparable_names(old.index, new.index)
+    both = old_names.intersection(new_names, sort=False)
+    if both.empty:
+        raise DataError(
+            f"who_moved: no meter is in both spans. The first has {listing(old_names, 3)}, and the "
+            f"second {listing(new_names, 3)}. Name the meters alike."
+        )
+    old = old.iloc[old_names.get_indexer(both)]
+    new = new.iloc[new_names.get_indexer(both)].set_axis(old.index)
     fits = old["fits"] & new["fits"]
     table = pd.DataFrame({"before": old["group"], "after": new["group"], "fits": fits})
     table = table[table["before"] != table["after"]]

@@ -1,6 +1,7 @@
 """Readings in a frame, a file or Dask, opened so that they can be summarised."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Hashable, Mapping
 from fnmatch import fnmatchcase
@@ -14,7 +15,7 @@ import pandas as pd
 from energy_repset.core.config import as_tuple
 from energy_repset.core.errors import DataError, listing, quietly
 from energy_repset.meters import partitioned
-from energy_repset.meters.channels import Channels
+from energy_repset.meters.channels import Channels, plain_factor
 from energy_repset.meters.options import ChannelOptions
 from energy_repset.meters.typical_days import Summariser, TypicalDays
 from energy_repset.reading.names import ID
@@ -22,6 +23,9 @@ from energy_repset.reading.reader import read_timeseries
 from energy_repset.reading.wide import numbered, to_wide
 
 _MOST_CHANNELS = 200
+_OF_CHANNELS = re.compile(
+    "direct|richtung|flow|channel|regist|obis|suffix|type|kind", re.IGNORECASE
+)
 
 
 class Source(NamedTuple):
@@ -60,6 +64,8 @@ def open_readings(given: Any, read_options: Mapping[str, Any], channels: Channel
                 "them all as key=."
             )
         layout = Channels({}, tuple(keys[:1]), tuple(keys))
+    if keys and not layout:
+        _refuse_directions(read, parts.table if parts else table, wide)
     if parts:
         return Source(wide, partial(parts.summarise, wide, read_options, layout), bool(layout))
     owners = None
@@ -91,6 +97,21 @@ def _layout(
             'its names, as in channels={"import": 1, "export": -1}.'
         )
     return Channels(factors, tuple(meter_keys), (*meter_keys, *named))
+
+
+def _refuse_directions(read: Callable[..., pd.DataFrame], table: Any, wide: pd.DataFrame) -> None:
+    """Imports and exports that take turns share no stamp, so their column is no key."""
+    # Of a file, only the reader's notes tell which other columns there are.
+    names = re.findall("'(.*?)'", " ".join(wide.attrs["notes"])) if table is None else table.columns
+    used = [*wide.attrs["long"]["key"], *wide.attrs["long"]["columns"]]
+    for name in names:
+        if name not in used and _OF_CHANNELS.search(str(name)):
+            labels = _probe(read, key=name) if table is None else table[name].dropna().unique()
+            if {plain_factor(str(label)) for label in labels} >= {1, -1}:
+                raise DataError(
+                    f"meter_profiles: the column {name!r} tells imports from exports. Net them "
+                    f"with channels={name!r}, or remove it if the values are net already."
+                )
 
 
 def _others(keys: list[Hashable]) -> list[Hashable]:

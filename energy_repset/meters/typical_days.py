@@ -14,7 +14,8 @@ from energy_repset.meters.grids import DAY, HOUR, Grid, wall_clock
 from energy_repset.meters.options import ProfileOptions
 from energy_repset.meters.registers import interval_use
 
-_MOVED = "Moved ends to starts."  # as the reader notes
+MOVED = "Moved ends to starts."
+"""The reader's note on stamps that ended their intervals."""
 
 
 @dataclass(eq=False)
@@ -70,8 +71,9 @@ class Summariser:
                 "head them 00:00, 00:30 and so on."
             )
         notes = tuple(readings.attrs.get("notes", ()))
-        if _MOVED in notes:
-            readings = grids.with_own_steps(readings)
+        if MOVED in notes:
+            customers = positions if owners is None else owners["customer"].to_numpy()
+            readings = grids.with_own_steps(readings, customers)
         readings, faults = interval_use(readings, self.options.cumulative)
         if owners is not None:
             readings, faults, positions = join(readings, faults, positions, owners)

@@ -67,6 +67,27 @@ def test_the_query_gives_the_explainers_own_predictions(run, options, explainer)
 
 
 @BOTH
+@pytest.mark.filterwarnings("ignore:Left out -999", "ignore:.*read at other times")
+@pytest.mark.parametrize(
+    ("mark", "options"), [(-999, {}), (9999, {"na_values": ["9999", "n/a"], "stamps": "end"})]
+)
+def test_marks_of_gaps_and_meters_at_another_offset(run, mark, options):
+    table = fleet(0).fillna(mark)
+    table.loc[table["meter"] == "8", "time"] += pd.Timedelta("20min")
+    meters = rep.meter_profiles(table, statistic="mean", **options)
+    result = rep.select(meters, 4, method="ward", explainer={"type": "windows", "folds": None})
+    expected = result.explanation.predict(meters).map(result.explanation.descriptions)
+    assert run(rep.export.to_sql(result), table) == expected.to_dict()
+
+
+def test_sqlite_reads_a_column_of_text_as_its_import_command_leaves_it():
+    table = fleet(0)
+    query = rep.export.to_sql(rep.select(rep.meter_profiles(table), 3, explainer=False))
+    text = table.assign(value=table["value"].map(str).replace("nan", "Null"))
+    assert in_sqlite(query, text) == in_sqlite(query, table)
+
+
+@BOTH
 def test_names_stay_text(run):
     table = fleet(0)
     result = rep.select(rep.meter_profiles(table, key="meter"), 1)

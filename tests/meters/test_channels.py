@@ -94,3 +94,49 @@ def test_rows_of_meter_and_day(make_homes, melt, tmp_path):
     rows.to_csv(tmp_path / "days.csv", index=False)
     assert_net(rows, wide)
     assert_net(tmp_path / "days.csv", wide)
+
+
+@pytest.mark.parametrize(
+    "labels", [("A+", "A-"), ("+A", "-A"), ("A+ T1", "A-T1"), ("in 1", "out-1")]
+)
+def test_a_sign_gives_the_direction(flows, long, labels):
+    table = long.replace(dict(zip(SIGNS, labels, strict=True)))
+    assert_net(table, flows[0] - flows[1], channels="direction")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [("1", "-1"), ("1", "19"), ("1.8", "2.8"), ("1.8.0", "1.8.1"), ("export", "Generation")],
+)
+def test_labels_that_leave_the_net_use_open_are_refused(long, labels):
+    table = long.replace(dict(zip(SIGNS, labels, strict=True)))
+    with pytest.raises(rep.DataError, match="Give each a factor"):
+        rep.meter_profiles(table, key="meter", channels="direction")
+
+
+def test_one_customers_total_beside_anothers_bands(flows, melt):
+    first, second = flows[0].iloc[:, :2], flows[0].iloc[:, 2:]
+    bands = [melt(second / 2, obis=code) for code in ("1.8.1", "1.8.2")]
+    assert_net(
+        pd.concat([melt(first, obis="1.8.0"), *bands]), flows[0], key="meter", channels="obis"
+    )
+
+
+@pytest.mark.filterwarnings("ignore:Left out labels")
+@pytest.mark.parametrize("source", ["frame", "file", "dask"])
+def test_directions_that_take_turns_are_refused_without_the_option(flows, melt, source, tmp_path):
+    table = melt(flows[0], direction="import")
+    table.loc[1300:, "direction"] = "export"
+    if source == "file":
+        table.to_csv(table := tmp_path / "a.csv", index=False)
+    elif source == "dask":
+        table = pytest.importorskip("dask.dataframe").from_pandas(table, 4)
+    with pytest.raises(rep.DataError, match="channels='direction'"):
+        rep.meter_profiles(table)
+
+
+def test_a_rare_channel_whose_stamps_end_their_intervals(flows, melt):
+    taken, given = flows[0], flows[1].at_time("13:00")
+    table = pd.concat([melt(taken, direction="import"), melt(given, direction="export")])
+    table["time"] += pd.Timedelta("1h")
+    assert_net(table, taken.sub(given, fill_value=0), channels="direction", stamps="end")

@@ -94,6 +94,17 @@ def test_who_moved(result, make_homes):
     assert moved.attrs["compared"] == 29
 
 
+def test_names_match_whether_they_are_text_or_numbers(result, homes):
+    numbered = homes.set_axis(range(30), axis=1)
+    padded = numbered.rename(columns="{:02}".format)
+    moved = rep.who_moved(result, padded, numbered.iloc[:, ::-1].rename(columns={0: 1, 1: 0}))
+    assert (list(moved.index), moved.attrs["compared"]) == (["00", "01"], 30)
+    with pytest.raises(rep.DataError, match="no meter is in both"):
+        rep.who_moved(result, homes, numbered)
+    groups = rep.select(rep.meter_profiles(padded), 1, explainer=False)
+    assert rep.describe_groups(groups, pd.DataFrame({"a": ["b"] * 30}))["a: b"].item() == 30
+
+
 def test_planted_groups_are_stable_and_a_cut_through_one_is_not(result):
     found = rep.stability(result, n_repeats=2)
     assert (found.days, found.samples) == (1, 1)

@@ -210,3 +210,31 @@ def test_stamps_that_end_intervals_of_mixed_steps():
     ends = pd.concat(to_long(part.shift(freq=part.index.freq)) for part in parts)
     expected = raw_profiles(pd.concat(map(to_long, parts)))
     assert raw_profiles(ends, stamps="end") == pytest.approx(expected)
+
+
+def test_stamps_that_end_intervals_at_two_offsets():
+    wide, other = readings("ab"), readings("c").shift(freq="30min")
+    ends = pd.concat(to_long(part.shift(freq="h")) for part in (wide, other))
+    with pytest.warns(rep.RepSetWarning, match="Resample"):
+        meters = rep.meter_profiles(ends, stamps="end")
+    pd.testing.assert_frame_equal(meters.to_frame(), rep.meter_profiles(wide).to_frame())
+
+
+def test_stamps_that_were_seen_to_be_ends_are_ends_in_later_readings_too():
+    wide = readings(freq="30min")
+    ends = wide.shift(freq="30min")
+    old, expected = rep.meter_profiles(ends), rep.meter_profiles(wide.loc["2024-01-03":])
+    for later in (ends.loc["2024-01-03":], rep.to_wide(ends).loc["2024-01-03":]):
+        assert rep.meter_profiles(later, like=old).profiles == pytest.approx(expected.profiles)
+
+
+def test_the_offset_of_winter_does_not_move_the_readings_of_summer():
+    wide = readings()
+    old = rep.meter_profiles(wide.tz_localize("+01:00"))
+    summer = wide.shift(182, freq="D").tz_localize("+02:00")
+    assert rep.meter_profiles(summer, like=old).profiles == pytest.approx(old.profiles)
+    for local in (old, rep.meter_profiles(wide)):
+        with pytest.raises(rep.DataError, match="tz="):
+            rep.meter_profiles(summer.tz_convert("UTC"), like=local)
+    again = rep.meter_profiles(summer.tz_convert("UTC"), like=old, tz="Europe/Berlin")
+    assert again.profiles == pytest.approx(old.profiles)

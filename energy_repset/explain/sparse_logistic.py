@@ -12,6 +12,7 @@ from energy_repset.kernels.arrays import TIE, BoolArray, FloatArray, first_max
 
 _RIDGE = 1e-4  # keeps coefficients finite where the classes are separable
 _NEWTON_STEPS = 25
+_MOST_EXPONENT = 700  # that does not overflow
 _LEAST_GAIN = 0.01  # the share of the loss that a further term must remove
 
 
@@ -42,25 +43,29 @@ def fit_logistic(
     points: FloatArray, side: BoolArray, shares: FloatArray, terms: list[int], start: FloatArray
 ) -> Logistic:
     """Fit the given terms by damped Newton steps, to about a thousandth of the loss."""
-    design = np.column_stack([np.ones(len(points)), points[:, terms]])
+    design = np.ones((len(points), 1 + len(terms)), order="F")
+    design[:, 1:] = points[:, terms]
     ridge = np.array([TIE] + [_RIDGE] * len(terms))
-    against = 1 - 2.0 * side
+    floor, sign = np.diag(ridge), 2.0 * side - 1
+    signed_shares = sign * shares
 
-    def loss_at(beta: FloatArray) -> float:
-        return float(shares @ np.logaddexp(0, against * (design @ beta)) + ridge @ beta**2 / 2)
+    def at(beta: FloatArray) -> tuple[float, FloatArray]:
+        """The loss, and the probability of each point's own class."""
+        own = 1 / (1 + np.exp(np.minimum(-sign * (design @ beta), _MOST_EXPONENT)))
+        return float(ridge @ beta**2 / 2 - shares @ np.log(own)), own
 
-    beta, loss = start, loss_at(start)
+    beta, (loss, own) = start, at(start)
     for _ in range(_NEWTON_STEPS):
-        chance = 0.5 + 0.5 * np.tanh(design @ beta / 2)
-        residual, curvature = shares * (side - chance), shares * chance * (1 - chance)
-        hessian = (design.T * curvature) @ design + np.diag(ridge)
+        residual = signed_shares * (1 - own)
+        curvature = np.abs(residual) * own
+        hessian = (design.T * curvature) @ design + floor
         descent = residual @ design - ridge * beta
         step = np.linalg.solve(hessian, descent)
         if descent @ step < 1e-3 * loss:
             break
-        while (lower := loss_at(beta + step)) > loss:
+        while (trial := at(beta + step))[0] > loss:
             step /= 2
-        beta, loss = beta + step, lower
+        beta, (loss, own) = beta + step, trial
     return Logistic(terms, beta, loss, design, residual, curvature, hessian)
 
 

@@ -59,7 +59,7 @@ def wall_clock(index: pd.DatetimeIndex) -> IntArray:
 def by_grid(readings: pd.DataFrame) -> Iterator[tuple[Grid, IntArray, FloatArray]]:
     """A few meters at a time that share a grid: it, their positions, and meters x stamps."""
     seconds = wall_clock(readings.index)
-    for chunk in row_chunks(readings.shape[1], 4 * len(readings)):
+    for chunk in row_chunks(readings.shape[1], len(readings)):
         values = np.ascontiguousarray(readings.iloc[:, chunk].to_numpy(dtype=float).T)
         for grid, meters in _grids(seconds, np.isfinite(values)).items():
             own = values if len(meters) == len(values) else values[meters]

@@ -17,7 +17,7 @@ _SENTINELS_BELOW = -998  # the reader may take such values for gaps
 
 
 class Coded(NamedTuple):
-    """A column as positions among an array of distinct cells, or with no `cells`, as its floats."""
+    """A column as positions among distinct `cells`, or else as floats or as whole thousandths."""
 
     codes: np.ndarray
     cells: Any
@@ -27,7 +27,7 @@ class Coded(NamedTuple):
         """Code a column, in as few bytes as will do."""
         is_numpy = isinstance(column.dtype, np.dtype)
         if is_numpy and column.dtype.kind == "f" and not is_key:
-            return cls(column.to_numpy(), None)
+            return cls(_in_thousandths(column.to_numpy()), None)
         array = column.to_numpy() if is_numpy else column.array
         codes, cells = pd.factorize(array, use_na_sentinel=False, size_hint=_FEW)
         cells = np.asarray(cells) if isinstance(cells, pd.Categorical) else cells
@@ -36,6 +36,8 @@ class Coded(NamedTuple):
     @classmethod
     def joined(cls, pieces: Sequence["Coded"]) -> "Coded":
         """One column from its pieces."""
+        if all(piece.cells is None and piece.codes.dtype.kind == "i" for piece in pieces):
+            return cls(np.concatenate([piece.codes for piece in pieces]), None)
         if any(piece.cells is None for piece in pieces):
             return cls(np.concatenate([np.asarray(piece.values) for piece in pieces]), None)
         merged = cls.of(_end_to_end([piece.cells for piece in pieces]), is_key=True)
@@ -52,13 +54,16 @@ class Coded(NamedTuple):
     @property
     def values(self) -> Any:
         """The column itself."""
-        return self.codes if self.cells is None else self.cells.take(self.codes)
+        if self.cells is None:
+            return self.codes if self.codes.dtype.kind == "f" else self.codes / 1000
+        return self.cells.take(self.codes)
 
 
 class Parcel(NamedTuple):
     """The rows of one partition for one address."""
 
-    firsts: IntArray  # where in the whole table each of its series first appears
+    partition: int
+    firsts: IntArray  # the row of the partition in which each of its series first appears
     keys: dict[Hashable, Any]  # the columns that name those series
     series: IntArray  # of each row
     columns: dict[Hashable, Coded]  # all others
@@ -78,13 +83,17 @@ def pack(
     series, firsts = _distinct(list(keys.values()))
     hashes = sum(_hashes(keys[name].cells)[keys[name].codes[firsts]] for name in meter_key)
     addresses = _small(hashes % np.uint64(count), count)
-    place, parcels = np.empty(len(firsts), np.min_scalar_type(len(firsts))), []
-    for own, rows in zip(_grouped(addresses), _grouped(addresses.take(series)), strict=True):
+    owns, place, parcels = _grouped(addresses), np.empty_like(firsts), []
+    for own in owns:
         place[own] = np.arange(len(own))
+    places = _small(place, place.max(initial=0)).take(series)
+    for own, rows in zip(owns, _grouped(addresses.take(series)), strict=True):
+        heads = firsts[own]
         parcel = Parcel(
-            (number << 32) + firsts[own],
-            {name: cells.take(codes[firsts[own]]) for name, (codes, cells) in keys.items()},
-            _small(place.take(series.take(rows)), len(own)),
+            number,
+            _small(heads, len(part)),
+            {name: cells.take(codes[heads]) for name, (codes, cells) in keys.items()},
+            places.take(rows),
             {name: column.part(rows) for name, column in columns.items()},
         )
         parcels.append(pickle.dumps(parcel, protocol=5))
@@ -96,13 +105,13 @@ def unpack(
     parcels: pd.Series, read_options: Mapping[str, Any]
 ) -> tuple[pd.DataFrame, pd.DataFrame, IntArray]:
     """From the parcels of one address: the wide table, its keys, and each series' first row."""
-    opened: list[Parcel] = sorted(map(pickle.loads, parcels), key=lambda parcel: parcel.firsts[0])
+    opened: list[Parcel] = sorted(map(pickle.loads, parcels), key=lambda parcel: parcel.partition)
     named = {name: _end_to_end([each.keys[name] for each in opened]) for name in opened[0].keys}
     spelt, firsts = _distinct([Coded.of(column, is_key=True) for column in named.values()])
     keys = pd.DataFrame(named).iloc[firsts]
     series, labels = series_codes(keys)
     sizes = [len(each.firsts) for each in opened]
-    of_row = _recoded([each.series for each in opened], sizes, series[spelt])
+    of_row = _recoded([each.series for each in opened], sizes, _small(series, len(labels))[spelt])
     columns = {n: Coded.joined([each.columns[n] for each in opened]) for n in opened[0].columns}
     earliest = np.unique(series, return_index=True)[1]
     wide = _spread(columns, of_row, labels, read_options)
@@ -110,11 +119,22 @@ def unpack(
         table = keys.iloc[earliest[of_row]].reset_index(drop=True)
         others = pd.DataFrame({name: column.values for name, column in columns.items()})
         wide = to_wide(pd.concat([table, others], axis=1), **read_options)
-    return wide, keys, np.concatenate([each.firsts for each in opened])[firsts[earliest]]
+    rows = [each.firsts + np.int64(each.partition << 32) for each in opened]
+    return wide, keys, np.concatenate(rows)[firsts[earliest]]
 
 
 def _small(numbers: Any, most: int) -> Any:
     return numbers.astype(np.min_scalar_type(most), copy=False)
+
+
+def _in_thousandths(values: np.ndarray) -> np.ndarray:
+    """Floats as small integers, if that loses nothing. Most meters give three decimals."""
+    most = max(values.max(initial=0), -values.min(initial=0))
+    if values.dtype != float or not most < 2e6:
+        return values
+    scaled = values * 1000
+    whole = np.rint(scaled, out=scaled).astype(np.int16 if most < 32 else np.int32)
+    return whole if np.array_equal(np.divide(whole, 1000, out=scaled), values) else values
 
 
 def _distinct(keys: Sequence[Coded]) -> tuple[IntArray, IntArray]:
@@ -123,7 +143,8 @@ def _distinct(keys: Sequence[Coded]) -> tuple[IntArray, IntArray]:
     for codes, cells in keys[1:]:
         series = pd.factorize(series.astype(np.int64) * len(cells) + codes)[0]
     newest = np.maximum.accumulate(series)
-    return series, np.flatnonzero(np.append(len(series) > 0, newest[1:] > newest[:-1]))
+    firsts = np.flatnonzero(np.append(len(series) > 0, newest[1:] > newest[:-1]))
+    return series.astype(np.intp, copy=False), firsts
 
 
 def _hashes(names: Any) -> np.ndarray:
@@ -150,7 +171,7 @@ def _end_to_end(arrays: Sequence[Any]) -> pd.Series:
 def _recoded(codes: Sequence[IntArray], sizes: Sequence[int], merged: IntArray) -> IntArray:
     """Pieces of codes end to end, given the merged code of each of their `sizes` old ones."""
     tables = np.split(merged, np.cumsum(sizes[:-1]))
-    return np.concatenate([table.take(own) for table, own in zip(tables, codes, strict=True)])
+    return np.concatenate([table[own] for table, own in zip(tables, codes, strict=True)])
 
 
 def _spread(
@@ -159,7 +180,7 @@ def _spread(
     labels: list[Hashable],
     read_options: Mapping[str, Any],
 ) -> pd.DataFrame | None:
-    """What `to_wide` gives, if the table is plain: keys, stamps and floats, and no row twice.
+    """What `to_wide` gives, if the table is plain: keys, stamps and numbers, and no row twice.
 
     The reader still says what the stamps mean, but sees each only once.
     """
@@ -167,20 +188,26 @@ def _spread(
         return None
     value = read_options["columns"][0]
     (time,) = columns.keys() - {value}
-    (when, stamps), (values, coded) = columns[time], columns[value]
-    if coded is not None or stamps is None or stamps.dtype.kind != "M" or pd.isna(stamps).any():
+    (when, stamps), values = columns[time], columns[value].values
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "iuf":
+        return None
+    if stamps is None or stamps.dtype.kind != "M" or pd.isna(stamps).any():
         return None
     if (values < _SENTINELS_BELOW).any() or len(stamps) * len(labels) > MAX_CELLS:
         return None
-    cells, slots = np.full((len(labels), len(stamps)), np.nan), series * len(stamps) + when
-    cells.ravel()[slots] = values
+    cells = np.full((len(labels), len(stamps)), np.nan)
+    cells[series, when] = values
     is_read = ~np.isnan(cells)
-    if np.count_nonzero(is_read) < len(slots) and np.bincount(slots).max() > 1:
-        return None
+    if np.count_nonzero(is_read) < len(values):
+        is_given = np.zeros_like(is_read)
+        is_given[series, when] = True
+        if np.count_nonzero(is_given) < len(values):
+            return None
     numbers = np.where(is_read.any(axis=0), np.arange(len(stamps)), np.nan)
     clock = to_wide(pd.DataFrame({time: stamps, value: numbers}), **{**read_options, "key": ()})
     order = clock.iloc[:, 0].dropna()
-    cells = cells.take(order.to_numpy(dtype=np.intp), axis=1)
+    if not np.array_equal(order, np.arange(len(stamps))):
+        cells = cells.take(order.to_numpy(dtype=np.intp), axis=1)
     wide = pd.DataFrame(cells.T, order.index, labels, copy=False)
     wide.attrs = {**clock.attrs, "long": {name: read_options[name] for name in ("key", "columns")}}
     return wide if len(wide) else None

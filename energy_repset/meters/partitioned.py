@@ -18,7 +18,7 @@ from energy_repset.reading.columns import series_codes
 from energy_repset.reading.reader import PARQUET
 from energy_repset.reading.wide import to_wide
 
-LONG_BLOCK = 2_000_000
+LONG_BLOCK = 3_000_000
 """About how many rows of a long table one task holds, unless its partitions are larger."""
 WIDE_BLOCK = 8_000_000
 """About how many cells of a wide table one task holds."""
@@ -62,18 +62,21 @@ class Parts:
     """A Dask DataFrame of readings, summarised on whichever scheduler is active."""
 
     def __init__(self, table: Any) -> None:
-        self.table, self.lengths = table, np.zeros(0, dtype=np.intp)
-        if len(table.columns):
-            self.lengths = table[[table.columns[0]]].map_partitions(len).compute().to_numpy()
-        if not self.lengths.any():
+        self.table, self.n_rows = table, len(table) if len(table.columns) else 0
+        if not self.n_rows:
             raise DataError("meter_profiles: the table has no rows of data.")
 
     def some_rows(self) -> pd.DataFrame:
         """Rows to judge the layout by, from two partitions, as each may hold a single meter."""
-        first, *others = np.flatnonzero(self.lengths)[:2].tolist()
-        count, parts = max(_SAMPLE_CELLS // len(self.table.columns), 100), self.table.partitions
-        heads = [parts[other].head(min(count, int(self.lengths[other]))) for other in others]
-        return pd.concat([parts[first].tail(count), *heads])
+        count = max(_SAMPLE_CELLS // len(self.table.columns), 100)
+        found: list[pd.DataFrame] = []
+        for position in range(self.table.npartitions):
+            end = pd.DataFrame.head if found else pd.DataFrame.tail
+            rows = self.table.partitions[position].map_partitions(end, count).compute()
+            found += [rows] if len(rows) else []
+            if len(found) == 2:
+                break
+        return pd.concat(found)
 
     def summarise(
         self,
@@ -85,7 +88,7 @@ class Parts:
         """Summarise all readings, given some of them as `to_wide` returns them."""
         dask, layout = require("dask", "dask"), sample.attrs.get("long")
         width = len(self.table.columns) - len(layout["key"]) - 1 if layout else sample.shape[1]
-        summariser = replace(summariser, keeps_power=self.lengths.sum() * width <= HELD_READINGS)
+        summariser = replace(summariser, keeps_power=self.n_rows * width <= HELD_READINGS)
         owners = channels.owners(sample) if channels and not layout else None
         names, options = sample.columns, {**read_options, **(layout or {})}
 
@@ -112,7 +115,7 @@ class Parts:
         table, meter_key = self.table, list(channels.meter_keys) if channels else key
         if table.index.name is not None or table.index.dtype.kind == "M":
             table = table.reset_index(drop=table.index.name in table.columns)
-        cells = self.lengths.sum() * max(len(table.columns) - len(meter_key) - 1, 1)
+        cells = self.n_rows * max(len(table.columns) - len(meter_key) - 1, 1)
         count = min(math.ceil(cells / LONG_BLOCK), table.npartitions)
         packed = table.map_partitions(parcels.pack, key, meter_key, count, meta=parcels.NONE)
         # Divisions give each address its own block. A hash would heap several on some.
@@ -123,6 +126,6 @@ class Parts:
         meters, table = sample.columns, self.table
         customer = np.arange(len(meters)) if owners is None else pd.factorize(owners["customer"])[0]
         others = list(table.columns.difference(meters, sort=False))
-        block = customer // max(WIDE_BLOCK // int(self.lengths.sum()), 1)
+        block = customer // max(WIDE_BLOCK // self.n_rows, 1)
         for positions in pd.Series(block).groupby(block).indices.values():
             yield table[others + list(meters[positions])].to_delayed(), positions

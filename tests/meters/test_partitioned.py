@@ -91,6 +91,22 @@ def test_parcels_give_what_the_reader_gives(kind, wide, melt):
     assert got.dropped.to_dict() == expected.dropped.to_dict()
 
 
+@pytest.mark.parametrize("kind", ["decimals", "integers"])
+def test_parcels_lose_no_digit(kind, make_homes, melt):
+    long = melt(make_homes(4) - 0.5).sort_values("time", ignore_index=True).round({"value": 3})
+    if kind == "integers":
+        long["value"] = (1000 * long["value"]).astype(int)
+    else:
+        long.loc[[0, 300, 600, 900], "value"] = [32.768, 0.0005, 3e6, np.nan]
+    empty = dd.from_pandas(long[:0], npartitions=1)
+    parts = dd.concat([empty, empty, dd.from_pandas(long, npartitions=6)])
+    got, expected = (rep.meter_profiles(table, statistic="mean") for table in (parts, long))
+    np.testing.assert_allclose(got.profiles, expected.profiles, rtol=1e-13)
+    clash = dd.concat([parts, dd.from_pandas(long[-1:].assign(value=9), npartitions=1)])
+    with pytest.raises(rep.DataError, match="different values"):
+        rep.meter_profiles(clash)
+
+
 def test_a_wide_dask_frame(on_cluster, wide):
     table = dd.from_pandas(wide, npartitions=3)
     assert_same(table, wide)

@@ -74,9 +74,7 @@ def with_own_steps(readings: pd.DataFrame, customers: object) -> pd.DataFrame:
     moved, steps = pd.Series(readings.index).diff().mode(), np.empty(readings.shape[1])
     for grid, meters, _ in by_grid(readings):
         steps[meters] = grid.step or np.nan
-    finest = (
-        pd.Series(pd.to_timedelta(steps, unit="s")).groupby(customers, sort=False).transform("min")
-    )
+    finest = pd.to_timedelta(pd.Series(steps).groupby(customers, sort=False).transform("min"), "s")
     if moved.empty or finest.dropna().eq(moved[0]).all():
         return readings
     groups = finest.groupby(finest.fillna(moved[0])).indices

@@ -23,9 +23,7 @@ from energy_repset.reading.reader import read_timeseries
 from energy_repset.reading.wide import numbered, to_wide
 
 _MOST_CHANNELS = 200
-_OF_CHANNELS = re.compile(
-    "direct|richtung|flow|channel|regist|obis|suffix|type|kind", re.IGNORECASE
-)
+_OF_CHANNELS = re.compile("(?i)direct|richtung|flow|channel|regist|obis|suffix|type|kind")
 
 
 class Source(NamedTuple):
@@ -101,12 +99,16 @@ def _layout(
 
 def _refuse_directions(read: Callable[..., pd.DataFrame], table: Any, wide: pd.DataFrame) -> None:
     """Imports and exports that take turns share no stamp, so their column is no key."""
-    # Of a file, only the reader's notes tell which other columns there are.
-    names = re.findall("'(.*?)'", " ".join(wide.attrs["notes"])) if table is None else table.columns
+    # Of a file, only the reader's note tells which other columns there are.
+    unread = "".join(note for note in wide.attrs["notes"] if note.startswith("Left out labels"))
+    names = re.findall("'(.*?)'", unread) if table is None else table.columns
     used = [*wide.attrs["long"]["key"], *wide.attrs["long"]["columns"]]
     for name in names:
         if name not in used and _OF_CHANNELS.search(str(name)):
-            labels = _probe(read, key=name) if table is None else table[name].dropna().unique()
+            try:
+                labels = _probe(read, key=name) if table is None else table[name].dropna().unique()
+            except DataError:  # such as empty cells, which a column of channels has not
+                continue
             if {plain_factor(str(label)) for label in labels} >= {1, -1}:
                 raise DataError(
                     f"meter_profiles: the column {name!r} tells imports from exports. Net them "

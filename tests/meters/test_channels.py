@@ -135,6 +135,14 @@ def test_directions_that_take_turns_are_refused_without_the_option(flows, melt, 
         rep.meter_profiles(table)
 
 
+@pytest.mark.filterwarnings("ignore:Left out labels")
+def test_other_labels_in_a_file_are_no_channels(flows, melt, tmp_path):
+    table = melt(flows[0], meter_type="import")
+    table["read_type"] = np.where(table.index % 100 == 0, "estimated", "")
+    table.to_csv(tmp_path / "a.csv", index=False)
+    assert_net(tmp_path / "a.csv", flows[0])
+
+
 def test_a_rare_channel_whose_stamps_end_their_intervals(flows, melt):
     taken, given = flows[0], flows[1].at_time("13:00")
     table = pd.concat([melt(taken, direction="import"), melt(given, direction="export")])

@@ -81,6 +81,11 @@ class Batch:
         """The items."""
         return self.layout.context
 
+    @property
+    def is_lone(self) -> bool:
+        """Whether this is one finished result, and not the candidates of a search."""
+        return self.labels is None
+
     @cached_property
     def profiles(self) -> FloatArray:
         """(parts, S, V) The representatives on the slots of `context.profiles`."""

@@ -28,6 +28,13 @@ def first_max(values: FloatArray) -> int:
     return first_min(-values)
 
 
+def columns_of(values: FloatArray, columns: IntArray) -> FloatArray:
+    """Some positions of the last axis, to be read only: neighbours are not copied."""
+    if len(columns) and (np.diff(columns) == 1).all():
+        return values[..., columns[0] : columns[-1] + 1]
+    return values.take(columns, axis=-1)
+
+
 def row_chunks(n_rows: int, row_size: int) -> Iterator[slice]:
     """Slices of rows, each small enough that a temporary of `row_size` per row stays cheap."""
     size = max(1, _CHUNK_CELLS // max(row_size, 1))

@@ -3,9 +3,6 @@
 With F the distribution function of a series and Q its inverse, everything here is read from the
 integral I(u) of Q from 0 to u, which is piecewise linear. So a distance costs time in proportion
 to the size of the sample, not of the series.
-
-The distances come in two forms, each vectorised along its own axis: one series against the many
-candidates of a search, and many series against one result.
 """
 
 from collections.abc import Sequence
@@ -20,13 +17,9 @@ _ROUNDING = 1e-12  # of the variance: what is left when equal sums of squares ar
 
 
 def cumulate(values: FloatArray, hours: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """The distinct values in rising order, and the `hours` (axis 0) spent at or below each."""
-    order = None if (hours == hours[0]).all() else np.argsort(values)
-    ordered = np.sort(values) if order is None else values[order]
-    last = np.flatnonzero(np.concatenate([ordered[1:] > ordered[:-1], [True]]))
-    if order is None:
-        return ordered[last], np.multiply.outer(last + 1.0, hours[0])
-    return ordered[last], np.cumsum(hours[order], axis=0)[last]
+    """The values in rising order, and the `hours` spent up to each, both along the last axis."""
+    levels, own = _sorted(values, hours)
+    return levels, np.broadcast_to(own.cumsum(axis=-1), hours.shape[:-1] + values.shape)
 
 
 def quantiles(values: FloatArray, shares: Sequence[float]) -> FloatArray:
@@ -54,106 +47,24 @@ def block_means(values: FloatArray, hours: FloatArray, widths: FloatArray) -> Fl
 
 
 @dataclass(frozen=True, eq=False)
-class DurationCurve:
-    """The distribution of one series, to be compared with many others.
-
-    Attributes:
-        mean: Its mean, from which `levels` are measured.
-        variance: Its variance.
-        levels: Its n distinct values in rising order.
-        shares: Zero, then the share of time at or below each level.
-        integral: I at each of the n + 1 shares.
-    """
-
-    mean: float
-    variance: float
-    levels: FloatArray
-    shares: FloatArray
-    integral: FloatArray
-
-    @classmethod
-    def of(cls, values: FloatArray, hours: FloatArray) -> Self:
-        """The curve of `values`, each of which lasts its `hours`."""
-        levels, below = cumulate(values, hours)
-        shares, integral = np.zeros((2, len(levels) + 1))
-        widths = np.divide(below, below[-1], out=shares[1:]) - shares[:-1]
-        mean = float(widths @ levels)
-        levels = levels - mean
-        areas = widths * levels
-        np.cumsum(areas, out=integral[1:])
-        return cls(mean, float(areas @ levels), levels, shares, integral)
-
-    def refine_order(self, hours: FloatArray, passes: int) -> IntArray:
-        """Reorder blocks by exchanging neighbours wherever their means then fit the curve better.
-
-        Short blocks drift to where the curve is steep, by at most one place in each pass.
-        """
-        order, widths = np.arange(len(hours)), hours / hours.sum()
-        for turn in range(passes):
-            first = np.arange(turn % 2, len(order) - 1, 2)
-            a, b = widths[order[first]], widths[order[first + 1]]
-            start = np.append(0, np.cumsum(widths[order]))[first]
-            low, high = self._integrate(start), self._integrate(start + a + b)
-            now, then = self._integrate(start + a), self._integrate(start + b)
-            # The squared error falls by as much as the blocks' own sum of squares rises.
-            gain = ((then - low) ** 2 - (high - now) ** 2) / b
-            gain += ((high - then) ** 2 - (now - low) ** 2) / a
-            better = first[gain > _ROUNDING * self.variance]
-            order[better], order[better + 1] = order[better + 1], order[better]
-        return order
-
-    def wasserstein(self, levels: FloatArray, shares: FloatArray) -> FloatArray:
-        """The area between this curve and each of B others.
-
-        Args:
-            levels: The m distinct values that the others take, in rising order.
-            shares: B x m, the share of time at or below each.
-        """
-        levels = levels - self.mean
-        widths, inner = np.diff(levels), shares[:, :-1]
-        if np.array_equal(levels, self.levels):  # both are flat between levels
-            gaps = inner - self.shares[1:-1]
-            return np.asarray(np.abs(gaps, out=gaps) @ widths)
-        at = self.shares[np.searchsorted(self.levels, levels, side="right")]
-        under = levels * at - self._integrate(at)  # the integral of F up to each level
-        # Between two levels the others are flat, and F passes them at most once.
-        passing = np.clip(inner, at[:-1], at[1:])
-        area: FloatArray = (
-            np.abs(inner - passing) @ widths
-            + 2 * self._integrate(passing).sum(axis=1)
-            - passing @ (levels[:-1] + levels[1:])
-            + (2 * under.sum() - levels[-1])
-        )
-        return np.maximum(area, 0)
-
-    def rmse(self, levels: FloatArray, shares: FloatArray) -> FloatArray:
-        """The root mean square gap to each of B other curves, given as for `wasserstein`."""
-        levels, inner = levels - self.mean, shares[:, :-1]
-        own_square = levels[-1] ** 2 - inner @ np.diff(levels**2)
-        square = self.variance + own_square + 2 * self._integrate(inner) @ np.diff(levels)
-        return np.sqrt(np.where(square > _ROUNDING * self.variance, square, 0))
-
-    def _integrate(self, shares: FloatArray) -> FloatArray:
-        return np.asarray(np.interp(shares, self.shares, self.integral))
-
-
-@dataclass(frozen=True, eq=False)
 class DurationCurves:
-    """The distributions of C series of T steps, each to be compared with one other.
+    """The distributions of C series of T steps, each to be compared with others.
 
     Attributes:
         means: (C, 1) Their means, from which `levels` are measured.
+        variances: (C, 1) Their variances.
         levels: (C, T) Their values in rising order.
         shares: (C, T + 1) Zero, then the share of time up to the end of each step.
-        integral: (C, T + 1) I at each of the shares.
-        variances: (C,) Their variances.
+        integral: (C, T) I at the end of each step.
+        is_even: Whether all steps are equally long.
     """
 
     means: FloatArray
+    variances: FloatArray
     levels: FloatArray
     shares: FloatArray
     integral: FloatArray
-    variances: FloatArray
+    is_even: bool
 
     @classmethod
     def of(cls, values: FloatArray, hours: FloatArray) -> Self:
@@ -161,40 +72,95 @@ class DurationCurves:
         levels, widths, shares = _ranked(values, hours)
         means = np.einsum("ij,ij->i", levels, widths)[:, None]
         levels -= means
-        integral = np.zeros(shares.shape)
-        areas = np.multiply(levels, widths, out=integral[:, 1:])
-        variances = np.einsum("ij,ij->i", areas, levels)
-        np.cumsum(areas, axis=1, out=areas)
-        return cls(means, levels, shares, integral, variances)
+        areas = levels * widths
+        variances = np.einsum("ij,ij->i", areas, levels)[:, None]
+        return cls(means, variances, levels, shares, areas.cumsum(1, out=areas), _is_even(hours))
 
-    def distances(self, values: FloatArray, hours: FloatArray) -> FloatArray:
-        """(2, C) The area between each curve and that of other steps, and the RMS gap."""
-        levels, widths, edges = _ranked(values, hours)
-        levels -= self.means
-        integral, at = self.integrate(edges), _positions(self.levels, levels)
-        start, end, low, high = edges[:, :-1], edges[:, 1:], integral[:, :-1], integral[:, 1:]
-        # Each of the other steps is flat, and this curve passes its level at most once.
-        passing = self.shares[at].clip(start, end)
-        before = np.where(passing == start, low, np.where(passing == end, high, self.integral[at]))
-        areas = levels * (2 * passing - start - end) + low + high - 2 * before
-        squares = self.variances + (levels * (levels * widths - 2 * (high - low))).sum(axis=1)
-        squares[squares <= _ROUNDING * self.variances] = 0
-        return np.array([areas.sum(axis=1).clip(0), np.sqrt(squares)])
+    def __getitem__(self, series: slice) -> Self:
+        arrays = self.means, self.variances, self.levels, self.shares, self.integral
+        return type(self)(*(array[series] for array in arrays), self.is_even)
 
-    def integrate(self, shares: FloatArray) -> FloatArray:
-        """I at some shares for each series."""
-        at = _positions(self.shares[:, 1:-1], shares)
-        return np.asarray(self.integral[at] + (shares - self.shares[at]) * self.levels[at])
+    def wasserstein(self, levels: FloatArray, shares: FloatArray) -> FloatArray:
+        """(C, B) The area between each curve and B others.
+
+        Args:
+            levels: (C, m) The values that the others take, in rising order.
+            shares: (C, B, m - 1) The share of time up to each but the last.
+        """
+        levels = levels - self.means
+        at = self.shares[_positions(self.levels, levels)]
+        under = levels * at - self._integrate(at)  # the integral of F up to each level
+        # Between two levels the others are flat. Mostly F stays on one side of them.
+        areas = shares * np.diff(levels)[:, None]
+        areas -= np.diff(under)[:, None]
+        np.abs(areas, out=areas)
+        crossed = np.flatnonzero((at[:, None, :-1] < shares) & (shares < at[:, None, 1:]))
+        (series, _, gap), share = np.unravel_index(crossed, shares.shape), shares.take(crossed)
+        ends = series, np.array([gap, gap + 1])
+        sides = (under[ends] - share * levels[ends]).sum(axis=0)
+        areas.put(crossed, sides + 2 * self._integrate(share, series))
+        tails = under[:, :1] + under[:, -1:] - levels[:, -1:]
+        return np.maximum(areas.sum(axis=2) + tails, 0)
+
+    def rmse(self, levels: FloatArray, shares: FloatArray) -> FloatArray:
+        """(C, B) The root mean square gap to other curves, given as for `wasserstein`."""
+        levels = levels[:, :, None] - self.means[:, None]
+        own = levels[:, -1:] ** 2 - shares @ np.diff(levels**2, axis=1)
+        squares = (own + 2 * (self._integrate(shares) @ np.diff(levels, axis=1)))[:, :, 0]
+        squares += self.variances
+        return np.sqrt(np.where(squares > _ROUNDING * self.variances, squares, 0))
+
+    def refine_order(self, hours: FloatArray, passes: int) -> IntArray:
+        """Reorder C x blocks by exchanging neighbours wherever their means then fit better.
+
+        Short blocks drift to where the curve is steep, by at most one place in each pass.
+        """
+        order, widths = np.indices(hours.shape)[1], hours / hours.sum(axis=1, keepdims=True)
+        for turn in range(passes):
+            first, second = np.s_[:, turn % 2 : -1 : 2], np.s_[:, turn % 2 + 1 :: 2]
+            laid = np.take_along_axis(widths, order, 1)
+            a, b, start = laid[first], laid[second], (laid.cumsum(axis=1) - laid)[first]
+            low, now, then, high = (self._integrate(start + way) for way in (0, a, b, a + b))
+            # The squared error falls by as much as the blocks' own sum of squares rises.
+            gain = ((then - low) ** 2 - (high - now) ** 2) / b
+            gain += ((high - then) ** 2 - (now - low) ** 2) / a
+            gains = gain > _ROUNDING * self.variances
+            order[first][gains], order[second][gains] = order[second][gains], order[first][gains]
+        return order
+
+    def _integrate(self, shares: FloatArray, series: IntArray | None = None) -> FloatArray:
+        """I at shares of the given series, or else of those along axis 0."""
+        count, steps = self.levels.shape
+        if series is None:
+            series = np.arange(count).reshape(-1, *[1] * (shares.ndim - 1))
+        if self.is_even:
+            step = np.minimum((shares * steps).astype(np.intp), steps - 1)
+            end = (step + 1) / steps
+        else:  # one search serves all series, once each is shifted clear of the last
+            shifted = self.shares[:, 1:-1] + 2 * np.arange(count)[:, None]
+            step = shifted.ravel().searchsorted(shares + 2 * series) - series * (steps - 1)
+            end = self.shares[series, step + 1]
+        step += series * steps
+        return np.asarray(self.integral.take(step) - (end - shares) * self.levels.take(step))
+
+
+def _is_even(hours: FloatArray) -> bool:
+    return bool(hours.min() == hours.max())
+
+
+def _sorted(values: FloatArray, hours: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Each series in rising order, and the hours in that order: once for all if they are even."""
+    levels = np.array(values, order="C")
+    if _is_even(hours):
+        levels.sort()
+        return levels, np.expand_dims(hours, tuple(range(-values.ndim, -1)))
+    order = np.argsort(levels)
+    return np.take_along_axis(levels, order, -1), hours.take(order, axis=-1)
 
 
 def _ranked(values: FloatArray, hours: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
     """Columns x steps in rising order, the share of time of each, and their running sum from 0."""
-    levels, hours = np.array(values.T, order="C"), hours[None]
-    if (hours == hours[0, 0]).all():
-        levels.sort()
-    else:
-        order = np.argsort(levels)
-        levels, hours = np.take_along_axis(levels, order, 1), hours[0, order]
+    levels, hours = _sorted(values.T, hours)
     ends = np.cumsum(np.insert(hours, 0, 0, axis=1), axis=1)
     shares = np.broadcast_to(ends / ends[:, -1:], (len(levels), len(values) + 1))
     return levels, np.broadcast_to(hours / ends[:, -1:], levels.shape), shares

@@ -10,7 +10,7 @@ from energy_repset.core.config import NonNegative, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.result import RepSetResult
 from energy_repset.core.slicer import HOUR
-from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
+from energy_repset.kernels.arrays import FloatArray, IntArray, columns_of, row_chunks
 from energy_repset.kernels.distances import squared_norms
 from energy_repset.objectives.base import ColumnScore, column_blocks, ranges, remember
 from energy_repset.objectives.warping import warping_costs
@@ -99,7 +99,7 @@ def _residuals(result: RepSetResult, columns: IntArray) -> FloatArray:
 
     def measure(block: IntArray) -> list[FloatArray]:
         gaps = result.step_map @ result.values.take(block, axis=1)
-        gaps -= context.values.take(block, axis=1)
+        gaps -= columns_of(context.values, block)
         energy = gaps * context.step_hours[:, None]
         squares = np.einsum("ij,ij->j", gaps, energy)
         running = np.cumsum(energy.reshape(n_series, -1, len(block)), axis=1)
@@ -134,7 +134,6 @@ def _slot_sums(context: ProblemContext, columns: IntArray) -> tuple[FloatArray, 
 
 def _scaled(values: FloatArray, context: ProblemContext, columns: IntArray) -> FloatArray:
     """Some columns in ranges, and near zero, where sums of squares lose least to rounding."""
-    scaled = values.take(columns, axis=-1)
-    scaled -= context.values[0, columns]
+    scaled = columns_of(values, columns) - context.values[0, columns]
     scaled /= ranges(context)[columns]
     return scaled

@@ -1,9 +1,9 @@
 """Scores on duration curves: of the values, of their ramps, and of net load."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,11 +12,11 @@ from energy_repset.core.config import ByColumn, Patterns, Positive, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.roles import find_roles
 from energy_repset.kernels.arrays import TIE, FloatArray, IntArray
-from energy_repset.kernels.durations import DurationCurve, DurationCurves, block_means
+from energy_repset.kernels.durations import DurationCurves, block_means
 from energy_repset.objectives.base import BatchScore, ColumnScore, column_blocks, ranges, remember
-from energy_repset.objectives.samples import Sample
+from energy_repset.objectives.samples import Distance, Sample
 
-Distance = Literal["wasserstein", "rmse"]
+Series = Callable[[IntArray], Sample]  # makes the series of some columns
 
 _VALUES_REMEMBERED = 2**24
 _THINNED_LEVELS = 2**14
@@ -30,7 +30,7 @@ class Wasserstein(ColumnScore):
 
     def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
         """(B, columns) The error of each result, as a share of each column's range."""
-        return _value_gaps(batch, columns, "wasserstein")
+        return _value_gaps(batch, columns, DurationCurves.wasserstein)
 
 
 @component
@@ -39,7 +39,7 @@ class DurationCurveError(ColumnScore):
 
     def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
         """(B, columns) The error of each result, as a share of each column's range."""
-        return _value_gaps(batch, columns, "rmse")
+        return _value_gaps(batch, columns, DurationCurves.rmse)
 
 
 @component
@@ -53,19 +53,24 @@ class RampError(ColumnScore):
 
     def errors(self, batch: Batch, columns: IntArray) -> FloatArray:
         """(B, columns) The error of each result, as a share of each column's range per hour."""
-        errors = np.zeros((len(batch.weights), len(batch.context.columns)))
-        for block, real, told in _ramps(batch, columns):
-            key = ("ramps", _is_stepwise(batch), block.tobytes())
-            errors[:, block] = np.vstack([_gaps(batch, key, real, each)["rmse"] for each in told])
-        return errors[:, columns] / ranges(batch.context)[columns]
+        if (ramps := _ramps(batch)) is None:
+            return np.zeros((len(batch.weights), len(columns)))
+        real, told = ramps
+        key = "ramps", _is_stepwise(batch)
+        gaps = [_gaps(batch, key, columns, real, each)[0] for each in told]
+        return np.asarray(np.vstack(gaps) / ranges(batch.context)[columns])
 
     def own_units(self, batch: Batch, columns: IntArray, gaps: FloatArray) -> dict[str, FloatArray]:
         """The error of the ramps' duration curve, and of the steepest ramp."""
-        excess = np.zeros(len(batch.context.columns))
-        for block, real, (told,) in _ramps(batch, columns):
-            truth, own = (replace(s, values=abs(s.values)).peak()[0] for s in (real(), told))
-            excess[block] = own - truth
-        return {"rmse": gaps, "steepest": excess[columns]}
+        if (ramps := _ramps(batch)) is None:
+            return {"rmse": gaps, "steepest": gaps}
+
+        def steepest(series: Series) -> FloatArray:
+            samples = map(series, column_blocks(batch.context, columns))
+            return np.hstack([replace(s, values=abs(s.values)).peak()[0] for s in samples])
+
+        real, (told,) = ramps
+        return {"rmse": gaps, "steepest": steepest(told) - steepest(real)}
 
 
 @component
@@ -97,8 +102,8 @@ class NetLoadError(BatchScore):
         real = remember(context, (repr(self), "series"), lambda: net.of(Sample.of_input(context)))
         if (extent := float(np.ptp(real.values))) <= TIE * np.abs(net.factors) @ ranges(context):
             return np.zeros(len(batch.weights))
-        gaps = _gaps(batch, repr(self), lambda: real, net.of(Sample.of_batch(batch)))
-        return gaps["rmse"][:, 0] / extent
+        told, only = net.of(Sample.of_batch(batch)), np.arange(1)
+        return np.asarray(_gaps(batch, repr(self), only, real.pick, told.pick)[0, :, 0] / extent)
 
     def _net_load(self, context: ProblemContext) -> "_NetLoad | None":
         if self.terms:
@@ -132,61 +137,66 @@ class _NetLoad:
         return replace(sample, values=net[:, None])
 
 
-def _ramps(
-    batch: Batch, columns: IntArray
-) -> Iterator[tuple[IntArray, Callable[[], Sample], list[Sample]]]:
-    """Blocks of columns, with a maker of the input's ramps, and the results'. None without any."""
+def _ramps(batch: Batch) -> tuple[Series, Iterable[Series]] | None:
+    """The input's ramps and the results', or None if there are none."""
     context, layout, item = batch.context, batch.layout, batch.context.step_items
     joined = np.diff(item) == 0
     if _is_stepwise(batch):
         joined |= context.axis.follows[item[1:]]
-        samples = [Sample.of_reconstruction(result) for result in batch.results()]
+    if not joined.any():
+        return None
+    if _is_stepwise(batch):
+        told: Iterable[Sample] = map(Sample.of_reconstruction, batch.results())
         timing = joined, context.step_hours
     else:
-        samples, timing = [Sample.of_batch(batch)], (np.diff(layout.part) == 0, layout.fine_hours)
-    for block in column_blocks(context, columns) if joined.any() else ():
-        real = partial(Sample.of_input(context).ramps, block, joined, context.step_hours)
-        yield block, real, [sample.ramps(block, *timing) for sample in samples]
+        told, timing = [Sample.of_batch(batch)], (np.diff(layout.part) == 0, layout.fine_hours)
+    real = partial(Sample.of_input(context).ramps, joined, context.step_hours)
+    return real, (partial(sample.ramps, *timing) for sample in told)
 
 
 def _is_stepwise(batch: Batch) -> bool:
     return batch.layout.choice.runs or batch.layout.lookup.shape[1] == 1
 
 
-def _gaps(
-    batch: Batch, key: Hashable, real: Callable[[], Sample], told: Sample, kind: Distance = "rmse"
-) -> dict[str, FloatArray]:
-    """(B, series) How far the duration curves of some series are from the input's, by kind.
-
-    A lone result gets both kinds. The curves of a very large input are not all held at once: it
-    gets them afresh, and a search gets block means, which are far finer than its candidates.
-    """
-    context, is_lone = batch.context, batch.labels is None
-    is_large = context.values.size > _VALUES_REMEMBERED
-
-    def curves() -> Any:
-        series = real()
-        values, hours = series.values, series.hours[:, 0]
-        if is_lone:
-            return DurationCurves.of(values, hours)
-        if is_large and len(values) > _THINNED_LEVELS:
-            blocks = np.ones((_THINNED_LEVELS, values.shape[1]))
-            values, hours = block_means(values, hours, blocks), blocks[:, 0]
-        return [DurationCurve.of(column, hours) for column in values.T]
-
-    truth = curves() if is_large and is_lone else remember(context, (key, is_lone), curves)
-    if not is_lone:
-        return {kind: told.distances(truth, getattr(DurationCurve, kind))}
-    area, rms = truth.distances(told.values, told.hours[:, 0])[:, None]
-    return {"wasserstein": area, "rmse": rms}
-
-
 def _value_gaps(batch: Batch, columns: IntArray, kind: Distance) -> FloatArray:
     """(B, columns) A distance between the duration curves of the values, in ranges."""
-    real, told, found = Sample.of_input(batch.context), Sample.of_batch(batch), []
-    for block in column_blocks(batch.context, columns):
-        key = "values", block.tobytes()
-        if kind not in batch.memo.get(key, ()):
-            batch.memo[key] = _gaps(batch, key, partial(real.pick, block), told.pick(block), kind)
-        found.append(batch.memo[key][kind])
-    return np.asarray(np.hstack(found) / ranges(batch.context)[columns])
+    if (key := (kind, columns.tobytes())) not in batch.memo:
+        # For a lone result, the input's curves are most of the work, so it gets both kinds.
+        kinds = [DurationCurves.wasserstein, DurationCurves.rmse] if batch.is_lone else [kind]
+        real, told = Sample.of_input(batch.context), Sample.of_batch(batch)
+        found = _gaps(batch, "values", columns, real.pick, told.pick, kinds)
+        batch.memo.update(zip([(each, columns.tobytes()) for each in kinds], found, strict=True))
+    return np.asarray(batch.memo[key] / ranges(batch.context)[columns])
+
+
+def _gaps(
+    batch: Batch,
+    key: Hashable,
+    columns: IntArray,
+    real: Series,
+    told: Series,
+    kinds: Sequence[Distance] = (DurationCurves.rmse,),
+) -> FloatArray:
+    """(kinds, B, columns) How far the duration curves of some series are from the input's.
+
+    The curves of a very large input are not all held at once: a lone result gets them afresh, and
+    a search gets block means, which are far finer than its candidates.
+    """
+    context, key = batch.context, (key, columns.tobytes())
+    blocks = column_blocks(context, columns)
+    samples = map(real, blocks)
+    curves: Iterable[DurationCurves] = (DurationCurves.of(s.values, s.hours[:, 0]) for s in samples)
+    is_large = context.values.size > _VALUES_REMEMBERED
+    if is_large and not batch.is_lone and len(context.values) > _THINNED_LEVELS:
+        blocks, curves = [columns], [remember(context, key, partial(_thinned, samples))]
+    elif not (is_large and batch.is_lone):
+        curves = remember(context, key, partial(list, curves))
+    found = [told(block).distances(own, kinds) for block, own in zip(blocks, curves, strict=True)]
+    return np.concatenate(found, axis=2)
+
+
+def _thinned(samples: Iterable[Sample]) -> DurationCurves:
+    """The curves of all their columns, in block means."""
+    even = np.ones((_THINNED_LEVELS, 1))
+    means = [block_means(s.values, s.hours[:, 0], even.repeat(len(s.values.T), 1)) for s in samples]
+    return DurationCurves.of(np.hstack(means), even[:, 0])

@@ -1,6 +1,6 @@
 """Steps with weights: the input as it is, and as each result of a batch tells it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,10 +10,10 @@ from scipy import sparse
 from energy_repset.core.batch import Batch
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.result import RepSetResult
-from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray, row_chunks
-from energy_repset.kernels.durations import DurationCurve, cumulate
+from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray, columns_of, row_chunks
+from energy_repset.kernels.durations import DurationCurves, cumulate
 
-Distance = Callable[[DurationCurve, FloatArray, FloatArray], FloatArray]
+Distance = Callable[[DurationCurves, FloatArray, FloatArray], FloatArray]
 
 _MOST_DOUBLE = 1000  # covariances of more columns are summed in single precision, good to 1e-6
 
@@ -63,13 +63,16 @@ class Sample:
         return np.asarray(self.mix / (self.mix @ self.hours.sum(axis=0))[:, None])
 
     def pick(self, columns: IntArray) -> Self:
-        """Some of the columns."""
-        return replace(self, values=self.values[:, columns])
+        """Some of the columns, each in one piece of memory."""
+        picked, series = columns_of(self.values, columns), np.empty((len(columns), len(self.hours)))
+        for rows in row_chunks(len(picked), 128 * len(columns)):  # turned within the cache
+            series[:, rows] = picked[rows].T
+        return replace(self, values=series.T)
 
-    def ramps(self, columns: IntArray, joined: BoolArray, lengths: FloatArray) -> Self:
+    def ramps(self, joined: BoolArray, lengths: FloatArray, columns: IntArray) -> Self:
         """The change per hour to the next step, for each step that is `joined` to its next."""
         steps = np.flatnonzero(joined)
-        slopes = np.diff(self.values[:, columns].T).take(steps, axis=1)
+        slopes = np.diff(self.pick(columns).values.T).take(steps, axis=1)
         slopes /= lengths[steps]
         return replace(self, values=slopes.T, hours=self.hours[steps])
 
@@ -94,27 +97,30 @@ class Sample:
     def covariance(self, columns: IntArray, units: FloatArray | float = 1.0) -> FloatArray:
         """(B, columns, columns) The covariance matrix of the columns, divided by these units."""
         means, width = self.mean()[:, columns], len(columns)
-        is_wide = width > _MOST_DOUBLE and len(self.mix) == 1
-        products = np.zeros((len(self.mix.T), width, width), np.float32 if is_wide else float)
+        is_lone = self.mix.size == 1
+        dtype = np.float32 if is_lone and width > _MOST_DOUBLE else float
+        products = np.zeros((len(self.mix.T), width, width), dtype)
         for product, hours in zip(products, self.hours.T, strict=True):
-            steps = np.flatnonzero(hours)
+            steps, roots = np.flatnonzero(hours), np.sqrt(hours / hours.sum())[:, None]
             for chunk in row_chunks(len(steps), min(width, _MOST_DOUBLE)):
-                moved = self.values[steps[chunk]].take(columns, axis=1)
+                moved = columns_of(self.values[steps[chunk]], columns)
                 moved -= means[0]
                 moved /= units
-                moved = np.multiply(moved, np.sqrt(hours[steps[chunk], None]), dtype=products.dtype)
+                moved = np.multiply(moved, roots[steps[chunk]], dtype=dtype)
                 product += moved.T @ moved  # a matrix times itself takes half the work
-        covariance = np.tensordot(self.blend.astype(products.dtype), products, axes=1)
-        if len(offsets := (means - means[0]) / units) > 1:
-            covariance -= offsets[:, :, None] * offsets[:, None]
+        if is_lone:
+            return products
+        covariance = np.tensordot(self.blend * self.hours.sum(axis=0), products, axes=1)
+        offsets = (means - means[0]) / units
+        covariance -= offsets[:, :, None] * offsets[:, None]
         return covariance
 
-    def distances(self, curves: list[DurationCurve], distance: Distance) -> FloatArray:
-        """(B, V) How far the duration curve of each column is from one of these."""
-        blend, found = self.blend, np.empty((len(self.mix), len(curves)))
-        for column, curve in enumerate(curves):
-            levels, below = cumulate(self.values[:, column], self.hours)
-            below = np.ascontiguousarray(below.T)
-            for rows in row_chunks(len(blend), 16 * len(levels)):  # small enough for the cache
-                found[rows, column] = distance(curve, levels, blend[rows] @ below)
-        return found
+    def distances(self, curves: DurationCurves, kinds: Sequence[Distance]) -> FloatArray:
+        """(kinds, B, V) How far the duration curve of each column is from one of these."""
+        blend, found = self.blend, np.empty((len(kinds), self.values.shape[1], len(self.mix)))
+        for some in row_chunks(self.values.shape[1], 32 * self.hours.size):  # sized for the cache
+            levels, below = cumulate(self.values[:, some].T, self.hours.T)
+            for rows in row_chunks(len(blend), 32 * levels.size):
+                shares = blend[rows] @ below.swapaxes(0, 1)[:, :, :-1]
+                found[:, some, rows] = [kind(curves[some], levels, shares) for kind in kinds]
+        return found.swapaxes(1, 2)

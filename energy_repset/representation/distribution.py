@@ -9,7 +9,7 @@ from energy_repset.core.config import component
 from energy_repset.core.errors import listing, warn
 from energy_repset.core.result import RepSetResult
 from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
-from energy_repset.kernels.durations import DurationCurve, block_means
+from energy_repset.kernels.durations import DurationCurves, block_means
 from energy_repset.kernels.stretching import stretch
 from energy_repset.representation.synthetic import ValueModel, kept_steps, step_weights
 
@@ -50,9 +50,8 @@ class DistributionRepresentationModel(ValueModel):
                 some = columns[chunk]
                 steps, real = ranked[:, some], context.values[np.ix_(sources, some)]
                 if self.scope == "series":
-                    for own, series in zip(steps.T, real.T, strict=True):
-                        curve = DurationCurve.of(series, hours)
-                        own[:] = own[curve.refine_order(weights[own], _LEEWAY)]
+                    order = DurationCurves.of(real, hours).refine_order(weights[steps].T, _LEEWAY)
+                    steps = np.take_along_axis(steps, order.T, 0)
                 blocks = block_means(real, hours, weights[steps])
                 if self.keep_extremes and len(blocks) > 2:
                     blocks = _pinned(blocks, weights[steps], real.min(axis=0), real.max(axis=0))

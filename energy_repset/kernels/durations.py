@@ -6,7 +6,7 @@ to the size of the sample, not of the series.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -77,8 +77,8 @@ class DurationCurves:
         return cls(means, variances, levels, shares, areas.cumsum(1, out=areas), _is_even(hours))
 
     def __getitem__(self, series: slice) -> Self:
-        arrays = self.means, self.variances, self.levels, self.shares, self.integral
-        return type(self)(*(array[series] for array in arrays), self.is_even)
+        arrays = {name: own[series] for name, own in vars(self).items() if name != "is_even"}
+        return replace(self, **arrays)
 
     def wasserstein(self, levels: FloatArray, shares: FloatArray) -> FloatArray:
         """(C, B) The area between each curve and B others.
@@ -100,7 +100,7 @@ class DurationCurves:
         sides = (under[ends] - share * levels[ends]).sum(axis=0)
         areas.put(crossed, sides + 2 * self._integrate(share, series))
         tails = under[:, :1] + under[:, -1:] - levels[:, -1:]
-        return np.maximum(areas.sum(axis=2) + tails, 0)
+        return np.asarray(areas.sum(axis=2) + tails).clip(0)
 
     def rmse(self, levels: FloatArray, shares: FloatArray) -> FloatArray:
         """(C, B) The root mean square gap to other curves, given as for `wasserstein`."""
@@ -115,7 +115,8 @@ class DurationCurves:
 
         Short blocks drift to where the curve is steep, by at most one place in each pass.
         """
-        order, widths = np.indices(hours.shape)[1], hours / hours.sum(axis=1, keepdims=True)
+        order: IntArray = np.indices(hours.shape)[1]
+        widths = hours / hours.sum(axis=1, keepdims=True)
         for turn in range(passes):
             first, second = np.s_[:, turn % 2 : -1 : 2], np.s_[:, turn % 2 + 1 :: 2]
             laid = np.take_along_axis(widths, order, 1)

@@ -134,6 +134,6 @@ def _slot_sums(context: ProblemContext, columns: IntArray) -> tuple[FloatArray, 
 
 def _scaled(values: FloatArray, context: ProblemContext, columns: IntArray) -> FloatArray:
     """Some columns in ranges, and near zero, where sums of squares lose least to rounding."""
-    scaled = columns_of(values, columns) - context.values[0, columns]
+    scaled: FloatArray = columns_of(values, columns) - context.values[0, columns]
     scaled /= ranges(context)[columns]
     return scaled

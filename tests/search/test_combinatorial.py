@@ -151,4 +151,5 @@ def test_on_wide_data_a_walk_improves_within_the_quotas():
     assert all(1 in row and len(set(row)) == 7 for row in rows)
     assert all(len(set(context.items[row].month % 12 // 3)) == 4 for row in rows)
     assert len(table) < 2000 / 5
+    assert result.scores["total"] == pytest.approx(rep.ObjectiveSet("mean").total(result))
     assert result.scores["total"] < 0.3 * table["total"].median()

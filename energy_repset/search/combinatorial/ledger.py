@@ -68,6 +68,14 @@ class Ledger:
         runs = subsets // (1 + NEWCOMERS // subsets.shape[1])
         self.score(subsets[np.lexsort(runs.T[::-1])])
 
+    def expect(self, items: IntArray) -> None:
+        """Hold the distances from just these items to all. Many at once cost far less each."""
+        if self.model is None:
+            known = {item: self._known[item] for item in items.tolist() if item in self._known}
+            fresh = np.setdiff1d(items, list(known))
+            rows = self._cloud.squared_distances(self.features.values[fresh])
+            self._known = known | dict(zip(fresh.tolist(), map(np.copy, rows), strict=True))
+
     def total(self, costs: FloatArray) -> FloatArray:
         """The weighted sum of each row; infinite where a score that counts is undefined."""
         counts = self.weights > 0
@@ -105,12 +113,9 @@ class Ledger:
 
     def _distances(self, subsets: IntArray) -> FloatArray:
         """From each item in the subsets to all items. Most are known from the last batch."""
-        pool, known = np.unique(subsets).tolist(), self._known
-        fresh = [item for item in pool if item not in known]
-        rows = self._cloud.squared_distances(self.features.values[fresh])
-        known.update(zip(fresh, rows, strict=True))
-        self._known = {item: known[item].copy() for item in pool}
-        return np.array(list(self._known.values()))
+        if not self._known.keys() >= set(pool := np.unique(subsets)):
+            self.expect(pool)
+        return np.array([self._known[item] for item in pool])
 
     def _chunks(self, subsets: list[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
         """Runs of subsets that have few items between them, since a batch costs by its items."""

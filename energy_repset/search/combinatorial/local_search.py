@@ -14,6 +14,7 @@ _THRIFT = 6  # where a walk pays, it equals a descent that scores so many times 
 _MANY_COLUMNS, _MANY_MEMBERS = 32, 6  # with fewer, a descent does better and is quick enough
 _DRAWN = 8 * NEWCOMERS  # items, of which those nearest to a member are tried
 _PLACES = 2  # the nearest members, in whose place each is tried
+_AHEAD = 6  # rounds whose items are drawn together, so that one pass finds all their distances
 _SETBACK = 0.72  # over k: the share by which a walk's first steps may raise the total
 
 
@@ -49,16 +50,34 @@ def walk(subsets: Subsets, ledger: Ledger, rng: np.random.Generator, budget: int
     points, current = ledger.features.values, subsets.draw(rng)
     total = ledger.total(ledger.score(current[None]))[0]
     rounds = budget // (_THRIFT * NEWCOMERS * _PLACES) + 1
-    for setback in progress(np.linspace(_SETBACK / subsets.size, TIE, rounds), "Local search"):
-        drawn = rng.permutation(subsets.free)[:_DRAWN]
-        distances = squared_distances(points[drawn], points[current]).astype(np.float32)  # to tie
-        distances[~subsets.swappable(current, drawn)] = np.inf
-        ranks = np.where(np.isinf(distances), _DRAWN, _ranks(distances, axis=0))
-        tried = np.argsort(ranks.min(axis=1), kind="stable")[:NEWCOMERS]
-        swaps = subsets.swaps(current, drawn[tried], _ranks(distances[tried], axis=1) < _PLACES)
-        totals = ledger.total(ledger.score(swaps))
-        if len(swaps) and totals.min() < total + setback * abs(total):
-            current, total = swaps[first_min(totals)], totals.min()
+    setbacks = np.linspace(_SETBACK / subsets.size, TIE, rounds)
+    for leg in progress(np.split(setbacks, range(_AHEAD, rounds, _AHEAD)), "Local search"):
+        waves = [_similar(subsets, points, current, rng) for _ in leg]
+        ledger.expect(np.concatenate([current, *waves]))
+        for setback, tried in zip(leg, waves, strict=True):
+            is_near = _ranks(_swap_distances(subsets, points, current, tried), axis=1) < _PLACES
+            swaps = subsets.swaps(current, tried, is_near)
+            totals = ledger.total(ledger.score(swaps))
+            if len(swaps) and totals.min() < total + setback * abs(total):
+                current, total = swaps[first_min(totals)], totals.min()
+
+
+def _similar(
+    subsets: Subsets, points: FloatArray, current: IntArray, rng: np.random.Generator
+) -> IntArray:
+    """Of some items drawn at random, those nearest to a member whose place they may take."""
+    drawn = rng.permutation(subsets.free)[:_DRAWN]
+    distances = _swap_distances(subsets, points, current, drawn)
+    ranks = np.where(np.isinf(distances), _DRAWN, _ranks(distances, axis=0))
+    return np.asarray(drawn[np.argsort(ranks.min(axis=1), kind="stable")[:NEWCOMERS]])
+
+
+def _swap_distances(
+    subsets: Subsets, points: FloatArray, current: IntArray, incoming: IntArray
+) -> FloatArray:
+    """Incoming x members, in single precision so that they can tie; infinite if not swappable."""
+    distances = squared_distances(points[incoming], points[current]).astype(np.float32)
+    return np.where(subsets.swappable(current, incoming), distances, np.inf)
 
 
 def _ranks(values: FloatArray, axis: int) -> IntArray:

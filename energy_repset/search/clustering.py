@@ -36,7 +36,7 @@ class ClusteringSearch:
         estimator: An instance, such as `sklearn.cluster.HDBSCAN()`.
         k: Sets its `n_clusters` or `n_components`. With None, the estimator decides.
         representative: `"medoid"` for a real member of each cluster, `"mean"` for its mean.
-        random_state: The seed, for an estimator whose own `random_state` is None.
+        random_state: The seed, for the estimator and its parts, where their `random_state` is None.
     """
 
     estimator: Any
@@ -110,6 +110,9 @@ class ClusteringSearch:
             setattr(estimator, self._k_option, k)
         if getattr(estimator, "random_state", 0) is None:
             estimator.random_state = self.random_state
+        for name, value in getattr(estimator, "get_params", dict)().items():
+            if name.endswith("__random_state") and value is None:  # as in a pipeline
+                estimator.set_params(**{name: self.random_state})
         return estimator
 
     def _check_count(self, found: int, asked: int) -> None:

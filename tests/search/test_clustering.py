@@ -3,6 +3,8 @@ import pytest
 from sklearn.cluster import DBSCAN, AffinityPropagation, KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import energy_repset as rep
 
@@ -23,6 +25,14 @@ def test_k_is_set_on_a_seeded_copy():
     assert result.assign(result.context).equals(result.labels)
     assert (estimator.n_clusters, estimator.random_state) == (8, None)
     assert run(estimator) == run(estimator)
+
+
+def test_the_parts_of_a_pipeline_are_seeded_too():
+    unseeded, seeded = (
+        make_pipeline(StandardScaler(), KMeans(9, random_state=s)) for s in (None, 5)
+    )
+    assert run(unseeded, random_state=5) == run(seeded)
+    assert unseeded[-1].random_state is None
 
 
 def test_probabilities_become_the_assignment():

@@ -12,7 +12,7 @@ from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import ConfigError
 from energy_repset.core.features import Features, Target
 from energy_repset.core.protocols import FeatureEngineer
-from energy_repset.kernels.arrays import FloatArray
+from energy_repset.kernels.arrays import TIE, FloatArray
 from energy_repset.kernels.pca import feature_spread
 
 
@@ -63,10 +63,17 @@ class JoinedFeatureEngineer:
         )
 
     def _fit(self, parts: list[Features]) -> dict[str, Any]:
-        sizes = [np.linalg.norm(feature_spread(p.values, p.values.mean(axis=0))) for p in parts]
+        sizes = [_size(part.values) for part in parts]
         weights = np.array(self.weights or [1.0] * len(parts))
-        factors = weights / weights.max() / [size or 1.0 for size in sizes]
+        factors = weights / weights.max() / sizes
         return {"parts": [part.fitted for part in parts], "part_factors": factors}
+
+
+def _size(values: FloatArray) -> float:
+    """The root of the total variance; 1 if the items differ by no more than rounding."""
+    mean = values.mean(axis=0)
+    size = float(np.linalg.norm(feature_spread(values, mean)))
+    return size if size > TIE * np.linalg.norm(mean) else 1.0
 
 
 def _joined_target(parts: list[Features], factors: FloatArray) -> Target | None:

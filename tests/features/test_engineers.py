@@ -106,6 +106,18 @@ def test_joined_parts_count_by_weight_not_by_size(example):
     assert variance[-2:].sum() == pytest.approx(4 * variance[:-2].sum())
 
 
+def test_a_joined_part_that_is_the_same_every_day_has_no_say(make_series):
+    df = make_series()
+    df["tariff"] = 0.1 + df.index.hour / 7
+    direct = rep.DirectProfileFeatureEngineer
+    parts = [direct(), direct(importance={"load": 0, "wind": 0, "solar": 0})]
+    alone, joined = (
+        rep.Workflow(engineer, rep.WardSearch(4)).run(df)
+        for engineer in (direct(), rep.JoinedFeatureEngineer(parts))
+    )
+    assert joined.labels.equals(alone.labels)
+
+
 @pytest.mark.parametrize("cls", ENGINEERS)
 def test_features_come_in_chunks_without_a_copy_of_all_profiles(make_series, monkeypatch, cls):
     df = make_series("2023-03-20 07:00", "2023-04-02 13:00", tz="Europe/Berlin")

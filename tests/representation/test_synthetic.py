@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 import energy_repset as rep
 
@@ -26,6 +28,14 @@ def clusters(result):
 def test_means_are_those_of_the_clusters(days):
     for members, values in clusters(run(days, MEAN)):
         assert values == pytest.approx(members.mean(axis=0))
+
+
+@pytest.mark.parametrize("before", [(), (rep.BlendedRepresentationModel(),)])
+def test_means_keep_the_totals_of_windows_too(make_series, before):
+    df = make_series("2023-03-10 05:00", "2023-04-10", tz="Europe/Berlin")
+    real, means = (run(df, m or None, rep.SnippetSearch(2, 3)) for m in (before, (*before, MEAN)))
+    assert totals(means) == pytest.approx(df.sum().tolist())
+    assert (means.choice.shares != real.choice.shares).nnz == 0
 
 
 def test_envelopes_are_those_of_the_clusters(days):
@@ -120,8 +130,12 @@ def test_rescaling_leaves_excluded_columns_and_applies_to_others(example):
 
 def test_means_of_windows_and_of_meters(make_series):
     result = run(make_series(), MEAN, rep.SnippetSearch(k=2, period_length_days=3))
-    part = result.choice.shares.indices
-    expected = [result.context.profiles[part == p].mean(axis=0) for p in range(6)]
+    points, expected = result.features.values, []
+    for window, first in enumerate(result.choice.items):  # each day takes a third of the members
+        thirds = np.flatnonzero(result.choice.labels == window).repeat(3)
+        places = np.arange(first, first + 3).repeat(len(thirds) // 3)
+        _, dealt = linear_sum_assignment(cdist(points[places], points[thirds], "sqeuclidean"))
+        expected += [result.context.profiles[own].mean(0) for own in np.split(thirds[dealt], 3)]
     assert result.values == pytest.approx(np.vstack(expected))
     profiles = np.random.default_rng(0).random((20, 6))
     meters = run(rep.ProblemContext.from_profiles(profiles), MEAN)

@@ -35,6 +35,12 @@ def columns_of(values: FloatArray, columns: IntArray) -> FloatArray:
     return values.take(columns, axis=-1)
 
 
+def mean_magnitudes(values: FloatArray, hours: FloatArray) -> FloatArray:
+    """The mean absolute value of each column, where each row lasts its `hours`."""
+    totals = [hours[rows] @ np.abs(values[rows]) for rows in row_chunks(*values.shape)]
+    return np.asarray(np.sum(totals, axis=0) / hours.sum())
+
+
 def row_chunks(n_rows: int, row_size: int) -> Iterator[slice]:
     """Slices of rows, each small enough that a temporary of `row_size` per row stays cheap."""
     size = max(1, _CHUNK_CELLS // max(row_size, 1))

@@ -1,6 +1,7 @@
 """What the fidelity scores share: columns, their ranges, and what is known of the input."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any, ClassVar, Literal, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -11,7 +12,7 @@ from energy_repset.core.batch import Batch
 from energy_repset.core.config import Patterns, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.result import RepSetResult
-from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
+from energy_repset.kernels.arrays import FloatArray, IntArray, mean_magnitudes, row_chunks
 
 T = TypeVar("T")
 
@@ -34,12 +35,7 @@ def ranges(context: ProblemContext) -> FloatArray:
 
 def magnitudes(context: ProblemContext) -> FloatArray:
     """(V,) Each column's mean absolute value, against which its total is measured."""
-
-    def compute() -> FloatArray:
-        hours, chunks = context.step_hours, row_chunks(*context.values.shape)
-        totals = np.sum([hours[rows] @ np.abs(context.values[rows]) for rows in chunks], axis=0)
-        return np.asarray(totals / hours.sum())
-
+    compute = partial(mean_magnitudes, context.values, context.step_hours)
     return remember(context, "magnitudes", compute)
 
 

@@ -21,8 +21,9 @@ class DistributionRepresentationModel(ValueModel):
     """Lay block means of each duration curve on the representatives (Hoffmann et al. 2022).
 
     Per cluster and column, all values are sorted, averaged in one block for each step, and laid
-    in the rank order of the cluster's mean profile. Totals are kept. Unlike in the paper, blocks
-    are cut by hours, so shares and steps may be unequal. Kept periods are not altered.
+    in the rank order of the cluster's mean profile. Unlike in the paper, blocks are cut by hours,
+    so shares and steps may be unequal. Kept periods are not altered, so the totals are exact unless
+    one stands for others too.
 
     Args:
         scope: `"cluster"` keeps each cluster's curve. `"series"` keeps only that of the whole

@@ -11,7 +11,7 @@ from energy_repset.core.errors import listing, warn
 from energy_repset.core.features import Features
 from energy_repset.core.layout import Layout
 from energy_repset.core.weighting import assign_weights
-from energy_repset.kernels.arrays import FloatArray, row_chunks
+from energy_repset.kernels.arrays import FloatArray, mean_magnitudes
 from energy_repset.kernels.projection import least_norm_weights
 
 _LEAST_OCCURRENCES = 0.1
@@ -67,7 +67,7 @@ def _relative_gaps(context: ProblemContext, choice: Choice) -> FloatArray:
     totals = np.add.reduceat(layout.values() * layout.hours[:, None], starts)
     means = totals / np.add.reduceat(layout.hours, starts)[:, None]
     shares = context.step_hours / context.step_hours.sum()
-    size = sum(shares[r] @ np.abs(context.values[r]) for r in row_chunks(*context.values.shape))
+    size = mean_magnitudes(context.values, shares)
     gaps: FloatArray = (means - shares @ context.values) / np.where(context.spread, size, np.inf)
     return gaps
 

@@ -7,7 +7,7 @@ from energy_repset.core.choice import Choice
 from energy_repset.core.config import component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.features import Features
-from energy_repset.kernels.arrays import TIE, FloatArray, IntArray
+from energy_repset.kernels.arrays import TIE, FloatArray, IntArray, mean_magnitudes
 from energy_repset.kernels.distances import squared_distances
 from energy_repset.kernels.transport import transport
 
@@ -40,7 +40,7 @@ class RoundedRepresentationModel:
         own, own_part = _own_parts(choice)
         if not is_blended(choice) and choice.shares[own, own_part].min() > 0.5:
             return choice
-        magnitude = np.abs(context.values).mean(axis=0)
+        magnitude = mean_magnitudes(context.values, context.step_hours)
         means = choice.locate(context.profiles.mean(axis=1)) / np.where(magnitude, magnitude, 1)
         means *= 1 if choice.factors is None else choice.factors
         least = np.bincount(own_part, minlength=n_parts)

@@ -30,9 +30,7 @@ def kept_steps(result: RepSetResult) -> BoolArray:
 
 def step_weights(result: RepSetResult) -> FloatArray:
     """The share of all hours that each row of `result.values` stands for."""
-    owner, hours = result.layout.owner, result.layout.hours
-    weights: FloatArray = hours * (result.weights.to_numpy() / np.bincount(owner, hours))[owner]
-    return weights
+    return np.asarray(result.layout.weights / result.context.mass.sum())
 
 
 def named_columns(context: ProblemContext, patterns: tuple[str, ...]) -> BoolArray:

@@ -153,7 +153,8 @@ def test_runs_of_hours_are_judged_in_their_order(make_series):
 
 def test_units_and_constant_columns_do_not_matter(make_series):
     df = make_series()
-    other = (df * [1e-3, 1e6, 7]).assign(reserve=5.0, spare=0.0)
+    other = (df * [1e-3, 1e6, 7]).assign(reserve=5.0)
+    other.insert(1, "spare", 0.0)
     before, after = (ALL.evaluate(chosen(rep.ProblemContext(f), [3, 17])) for f in (df, other))
     assert after == pytest.approx(before)
 

@@ -101,12 +101,12 @@ class Sample:
         dtype = np.float32 if is_lone and width > _MOST_DOUBLE else float
         products = np.zeros((len(self.mix.T), width, width), dtype)
         for product, hours in zip(products, self.hours.T, strict=True):
-            steps, roots = np.flatnonzero(hours), np.sqrt(hours / hours.sum())[:, None]
+            steps, total = np.flatnonzero(hours), hours.sum()
             for chunk in row_chunks(len(steps), min(width, _MOST_DOUBLE)):
                 moved = columns_of(self.values[steps[chunk]], columns)
                 moved -= means[0]
                 moved /= units
-                moved = np.multiply(moved, roots[steps[chunk]], dtype=dtype)
+                moved = np.multiply(moved, np.sqrt(hours[steps[chunk], None] / total), dtype=dtype)
                 product += moved.T @ moved  # a matrix times itself takes half the work
         if is_lone:
             return products

@@ -1,5 +1,7 @@
 """The entry point, which turns errors and warnings into short messages."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -15,13 +17,17 @@ from energy_repset.core.errors import RepSetError
 
 def main(args: Sequence[str] | None = None) -> int:
     """Run a command, and return 0, 1 for a fault, 2 for wrong usage or 130 for Ctrl-C."""
-    args = list(sys.argv[1:] if args is None else args) or ["--help"]
+    if args is None:  # the process is ours
+        args = sys.argv[1:]
+        # Imports make many objects and no garbage. Searching them is a sixth of a short run.
+        gc.set_threshold(10_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: say("Warning", message)
         try:
-            return app(args, prog_name="energy-repset", standalone_mode=False) or 0
+            return app([*args] or ["--help"], prog_name="energy-repset", standalone_mode=False) or 0
         except (KeyboardInterrupt, typer.Abort):
             return 130
         except Exception as error:

@@ -91,16 +91,15 @@ def entries(dataset: Dataset, dims: Sequence[str]) -> Iterator[tuple[Any, Datase
 
 def read_netcdf(path: Path) -> Any:
     """The PyPSA network in a netCDF file, or else its Dataset; of a Calliope model, its inputs."""
-    xarray = require("xarray", "xarray")
-    require("netCDF4", "xarray")
+    xarray, netcdf = require("xarray", "xarray"), require("netCDF4", "xarray")
     try:
-        groups = xarray.open_groups(path, engine="netcdf4")
+        with netcdf.Dataset(path) as file:
+            is_network = "network_pypsa_version" in file.ncattrs()
+            group = "inputs" if "inputs" in file.groups else None
+        if not is_network:
+            return xarray.load_dataset(path, engine="netcdf4", group=group)
     except (OSError, ValueError) as error:
-        raise DataError(f"{path} is not netCDF, or damaged ({error}). Copy it again.") from None
-    try:
-        if "network_pypsa_version" not in groups["/"].attrs:
-            return groups.get("/inputs", groups["/"]).load()
-    finally:
-        for group in groups.values():
-            group.close()
+        raise DataError(
+            f"{path} is not netCDF, or damaged ({error}). Name a .nc file, or copy it again."
+        ) from None
     return require("pypsa", "pypsa").Network(path)

@@ -15,7 +15,6 @@ WorkflowFile = Annotated[Path | None, option("Run this YAML or JSON workflow.", 
 TableFile = Annotated[Path | None, option("Write the table to this CSV file.", "FILE")]
 Saved = Annotated[Path, typer.Argument(help=f"A {RESULT}, or the folder that holds it.")]
 
-_ERRORS = {"mean": "total", "peak": "peak", "duration_curve": "duration curve", "rmse": "each step"}
 _MOST_ROWS = 20
 
 
@@ -64,9 +63,13 @@ def _show_one(result: "rep.RepSetResult") -> None:
 
 
 def _errors(result: "rep.RepSetResult") -> str:
-    named: dict[str, Any] = {name: name for name in _ERRORS}
-    scores = rep.ObjectiveSet(named | {"mean": rep.MeanError(share_of="total")})
-    errors = scores.breakdown(result)[list(_ERRORS)].rename(columns=_ERRORS)
+    scores: dict[str, Any] = {
+        "total": rep.MeanError(share_of="total"),
+        "peak": rep.PeakError(),
+        "duration curve": rep.DurationCurveError(),
+        "each step": rep.ReconstructionError(),
+    }
+    errors = rep.ObjectiveSet(scores).breakdown(result)[list(scores)]
     table = errors.to_string(float_format="{:.1%}".format, max_rows=_MOST_ROWS)
     return f"Errors, as shares of each column's total or else of its range\n{table}"
 

@@ -1,8 +1,7 @@
 """The commands for meters."""
 
-import csv
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -20,7 +19,7 @@ from energy_repset.cli.options import (
     with_groups,
 )
 from energy_repset.cli.output import Export, Output
-from energy_repset.core.errors import ConfigError, DataError, counted, listing
+from energy_repset.core.errors import ConfigError, counted, listing
 
 Readings = Annotated[Path, typer.Argument(help="Readings in a CSV, Excel, Parquet or NEM12 file.")]
 
@@ -43,6 +42,8 @@ def cluster(
     reading: Reading,
 ) -> None:
     """Group meters by their daily profile, and explain the groups."""
+    from energy_repset.reading.attributes import read_attributes
+
     inputs = [path for path in (file, workflow, attributes) if path]
     output.check(Export(), inputs)
     options = tuning.arguments()
@@ -51,7 +52,7 @@ def cluster(
         raise ConfigError("Give either -k or --max-k.")
     if attributes and not output.out:
         raise ConfigError("--attributes goes into groups.csv and the report. Add --out DIR.")
-    known = _attributes(attributes) if attributes else None
+    known = read_attributes(attributes) if attributes else None
     meters = rep.meter_profiles(file, **profiles.arguments(), **given(reading))
     options["explainer"] = False if explainer == "none" else explainer
 
@@ -107,14 +108,3 @@ def assign(
     if len(counts):
         typer.echo(counts.to_string())
     common.write_table(table, out, overwrite)
-
-
-def _attributes(path: Path) -> Any:
-    import pandas as pd
-
-    try:
-        how = {"sep": None, "engine": "python", "encoding": "utf-8-sig"}
-        table = pd.read_csv(path, converters={0: str}, **how)
-    except (ValueError, csv.Error) as error:
-        raise DataError(f"{path} is not a CSV file in UTF-8: {error}") from None
-    return table.set_index(table.columns[0])

@@ -86,15 +86,15 @@ def series_of(data: Any, tz: str | None) -> Any:
     return rep.export.xarray_series(data) if is_xarray(data) else data
 
 
-def write_reduced(data: Any, result: Any, path: Path, **options: Any) -> None:
+def write_reduced(data: Any, result: Any, path: Path, horizon: Any, **options: Any) -> None:
     """Write a network or a Dataset on the representatives. The options are `to_pypsa`'s."""
     from energy_repset.reading.arrays import is_xarray
 
     if is_xarray(data):
-        rep.export.to_xarray(data, result).to_netcdf(path)
+        rep.export.to_xarray(data, result, horizon=horizon).to_netcdf(path)
     elif is_network(data):
         with _quietly():
-            rep.export.to_pypsa(data, result, **options).export_to_netcdf(path)
+            rep.export.to_pypsa(data, result, horizon=horizon, **options).export_to_netcdf(path)
 
 
 @contextmanager

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from energy_repset.core.errors import ConfigError, DataError, listing, require
-from energy_repset.core.horizon import calendar_of
+from energy_repset.core.horizon import Horizon, calendar_of
 from energy_repset.core.result import RepSetResult
 from energy_repset.core.slices import SlicedResult
+from energy_repset.export.tables import occurrences
 from energy_repset.reading.arrays import (
     Dataset,
     as_dataset,
@@ -22,7 +23,7 @@ STEPS = ("representative", "step")
 _ADDED = ("date", "weight", "occurrences", "step_hours")
 
 
-def to_xarray(data: Any, result: RepSetResult | SlicedResult) -> Any:
+def to_xarray(data: Any, result: RepSetResult | SlicedResult, *, horizon: Horizon = None) -> Any:
     """A Dataset or DataArray on the representatives, with its other dimensions and attributes.
 
     Every number over time is reduced, whether or not the result was chosen on it. Other variables
@@ -31,6 +32,7 @@ def to_xarray(data: Any, result: RepSetResult | SlicedResult) -> Any:
     Args:
         data: The full data. It is not changed.
         result: Periods chosen over the same time.
+        horizon: What the occurrences cover, as for `to_tables`.
 
     Returns:
         The same, with the dimensions `representative` and `step` in place of time, each numbered
@@ -44,9 +46,9 @@ def to_xarray(data: Any, result: RepSetResult | SlicedResult) -> Any:
     time = time_dimension(dataset)
     timed = dataset[[name for name, array in dataset.items() if time in array.dims]]
     if isinstance(result, RepSetResult):
-        reduced = _reduced(timed, result)
+        reduced = _reduced(timed, result, horizon)
     else:
-        parts = result.each(lambda label, own: _reduced(_slice_of(timed, result, label), own))
+        parts = result.each(lambda key, own: _reduced(_slice_of(timed, result, key), own, horizon))
         reduced = _joined(parts, result.per)
     whole = dataset.drop_dims(time).merge(reduced, compat="override", join="left")
     whole.attrs = dict(dataset.attrs)
@@ -67,14 +69,14 @@ def from_xarray(output: Any, result: RepSetResult) -> Any:
     index = calendar_of(result, "xarray").index
     places = zip(STEPS, result.step_hours.index.codes, strict=True)
     rows = {dim: xarray.DataArray(place, dims="row") for dim, place in places}
-    if not set(STEPS) <= set(output.dims) or output.sizes[STEPS[0]] < result.choice.k:
+    if not all(dim in output.dims and row.isin(output[dim]).all() for dim, row in rows.items()):
         raise DataError(f"The output needs the dimensions {listing(STEPS)}, as to_xarray has them.")
     time = index.name or "time"
 
     def spread(array: Any) -> Any:
         if not set(STEPS) <= set(array.dims):
             return array
-        flat = array.drop_vars([*STEPS, *_ADDED], errors="ignore").isel(rows).transpose("row", ...)
+        flat = array.sel(rows).drop_vars([*STEPS, *_ADDED], errors="ignore").transpose("row", ...)
         values = result.step_map @ flat.to_numpy().reshape(len(flat), -1)
         others = {name: x for name, x in flat.coords.items() if "row" not in x.dims}
         shape, dims = (len(index), *flat.shape[1:]), (time, *flat.dims[1:])
@@ -84,7 +86,7 @@ def from_xarray(output: Any, result: RepSetResult) -> Any:
     return output.map(spread, keep_attrs=True) if hasattr(output, "data_vars") else spread(output)
 
 
-def _reduced(dataset: Dataset, result: RepSetResult) -> Dataset:
+def _reduced(dataset: Dataset, result: RepSetResult, horizon: Horizon) -> Dataset:
     import xarray as xr
 
     calendar_of(result, "xarray")
@@ -109,7 +111,7 @@ def _reduced(dataset: Dataset, result: RepSetResult) -> Dataset:
         step=range(grid.shape[1]),
         date=(STEPS[0], first.tz_localize(None)[grid[:, 0]]),
         weight=(STEPS[0], result.weights.to_numpy()),
-        occurrences=(STEPS[0], result.occurrences.to_numpy()),
+        occurrences=(STEPS[0], occurrences(result, horizon).to_numpy()),
         step_hours=(STEPS, np.where(grid < 0, 0, layout.hours[grid])),
     )
     return reduced if grid.min() >= 0 else reduced.where(reduced["step_hours"] > 0)

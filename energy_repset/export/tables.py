@@ -36,9 +36,6 @@ def to_tables(
     if isinstance(result, SlicedResult):
         return stacked(result, lambda own: to_tables(own, horizon=horizon))
     context = result.context
-    if horizon is not None:
-        calendar_of(result, "A horizon")
-    factor = weight_factor(context, "data" if horizon is None else horizon)
     steps = result.step_hours.reset_index()
     values = pd.DataFrame(result.values, columns=context.columns.to_flat_index())
     links = result.choice.assignment.sorted_indices()
@@ -50,7 +47,7 @@ def to_tables(
         "scale": result.scale.to_numpy()[item],
     }
     tables = {
-        "weights": pd.concat([result.weights, factor * result.occurrences], axis=1).reset_index(),
+        "weights": pd.concat([result.weights, occurrences(result, horizon)], axis=1).reset_index(),
         "representatives": pd.concat([steps, values], axis=1),
         "assignment": pd.DataFrame(assignment),
     }
@@ -64,6 +61,15 @@ def to_tables(
         table.insert(0, "time", context.index[step_map.row])
         tables["step_map"] = table[step_map.data != 0].reset_index(drop=True)
     return tables
+
+
+def occurrences(result: RepSetResult, horizon: Horizon) -> pd.Series:
+    """The occurrences, scaled to a horizon, or else to the input with its skipped periods."""
+    if horizon is not None:
+        calendar_of(result, "A horizon")
+    return result.occurrences * weight_factor(
+        result.context, "data" if horizon is None else horizon
+    )
 
 
 def write_tables(

@@ -69,6 +69,25 @@ def test_weather_years_share_their_days_or_have_their_own_and_keep_their_totals(
         xr.testing.assert_allclose(totals(reduced, name).transpose(*expected.dims), expected)
 
 
+@pytest.mark.parametrize(("horizon", "days"), [(None, 10), ("year", 365)])
+def test_occurrences_cover_skipped_days_and_a_horizon(make_series, horizon, days):
+    frame = make_series(end="2023-01-11", freq="6h")
+    frame.iloc[13] = np.nan
+    result = rep.select(data := frame.to_xarray(), 2, method="ward", missing="skip")
+    reduced = export.to_xarray(data, result, horizon=horizon)
+    assert float(reduced["occurrences"].sum()) == pytest.approx(days)
+
+
+def test_output_is_spread_by_its_labels(make_series):
+    load = make_series(end="2023-01-11", freq="6h")["load"].to_xarray()
+    result = rep.select(load, 3, method="ward")
+    reduced = export.to_xarray(load, result)
+    for output in (reduced.isel(representative=[2, 0, 1]), reduced.drop_vars(reduced.coords)):
+        np.testing.assert_allclose(export.from_xarray(output, result), result.reconstruct()["load"])
+    with pytest.raises(rep.DataError, match="as to_xarray has them"):
+        export.from_xarray(reduced.isel(step=slice(1, None)), result)
+
+
 def test_an_array_stays_one_and_unequal_periods_are_padded(make_series):
     load = make_series("2023-01-01", "2023-03-01", "12h")["load"].rename_axis("t").to_xarray()
     result = rep.select(load, 2, "month", "ward")
@@ -107,10 +126,11 @@ def test_the_command_line_reads_and_writes_netcdf(dataset, tmp_path, capsys):
         path, encoding={"load": {"dtype": "int16", "scale_factor": 0.01, "_FillValue": -1}}
     )
     command = ["select", str(path), "-k", "3", "--method", "ward", "--out", str(out)]
-    assert main([*command, "--per", "weather_year"]) == 0
+    assert main([*command, "--per", "weather_year", "--horizon", "year"]) == 0
     assert "weather_year 2008: 3 " in capsys.readouterr().out
     result, written = rep.load(out / "result.repset"), xr.load_dataset(out / "reduced.nc")
-    xr.testing.assert_identical(written, export.to_xarray(xr.load_dataset(path), result))
+    expected = export.to_xarray(xr.load_dataset(path), result, horizon="year")
+    xr.testing.assert_identical(written, expected)
     assert list(pd.read_csv(out / "weights.csv"))[:2] == ["weather_year", "representative"]
 
     (tmp_path / "text.nc").write_text("time,load")

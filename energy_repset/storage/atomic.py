@@ -17,8 +17,8 @@ class FileInTheWayError(RepSetError, FileExistsError):
 
 def refuse_existing(path: PathLike, overwrite: bool = False) -> None:
     """Raise if writing to `path` would replace something unasked."""
-    if Path(path).is_dir():
-        raise FileInTheWayError(f"{path} is a folder. Give the name of a file.")
+    if Path(path).exists() and not Path(path).is_file():
+        raise FileInTheWayError(f"{path} is a folder, a device or a pipe. Give the name of a file.")
     if Path(path).exists() and not overwrite:
         raise FileInTheWayError(f"{path} exists. Choose another name, or pass overwrite=True.")
 

@@ -59,3 +59,11 @@ def test_a_stale_file_goes_only_on_request_and_on_success(tmp_path):
     with writing_all([new], True, [old]) as (draft,):
         draft.touch()
     assert list(tmp_path.iterdir()) == [new]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no such pipes.")
+def test_only_a_file_is_ever_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(FileExistsError, match="name of a file"):
+        write(pipe)
+    assert pipe.is_fifo()

@@ -118,6 +118,9 @@ def select(
     reducing = {"within_period": within_period or (), "horizon": export.span()}
     reduced = partial(models.write_reduced, data, result, **reducing)
     show(result, output.write(result, export, inputs, reduced=reduced))
+    if output.out and models.is_network(data):
+        restore = f"energy_repset.export.restore_pypsa({str(output.out / REDUCED)!r})"
+        typer.echo(f"To solve it, read it with {restore}. Then see expand and validate.")
 
 
 app.command()(models.expand)

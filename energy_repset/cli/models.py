@@ -47,7 +47,7 @@ def expand(
 
 def is_model(path: Path) -> bool:
     """Whether a path names netCDF, or the folder of CSV files that PyPSA exports."""
-    return path.suffix.lower() in _NETCDF or (path / "network.csv").is_file()
+    return path.suffix.lower() in _NETCDF or _is_csv_network(path)
 
 
 def is_network(data: object) -> bool:
@@ -63,7 +63,7 @@ def read_model(path: Path, reading: Reading) -> Any:
         flags = listing(f"--{name.replace('_', '-')}" for name in sorted(idle))
         raise ConfigError(f"{path} says itself what it holds. Leave out {flags}.")
     path.stat()  # PyPSA would take a missing path for the name of a new network
-    is_pypsas = path.is_dir() or path.suffix.lower() in (".h5", ".xlsx")
+    is_pypsas = _is_csv_network(path) or path.suffix.lower() in (".h5", ".xlsx")
     with _quietly():
         return require("pypsa", "pypsa").Network(path) if is_pypsas else read_netcdf(path)
 
@@ -95,6 +95,10 @@ def write_reduced(data: Any, result: Any, path: Path, horizon: Any, **options: A
     elif is_network(data):
         with _quietly():
             rep.export.to_pypsa(data, result, horizon=horizon, **options).export_to_netcdf(path)
+
+
+def _is_csv_network(path: Path) -> bool:
+    return (path / "buses.csv").is_file()
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The command that says whether a saved result is enough."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,7 +9,7 @@ import energy_repset as rep
 from energy_repset.cli.common import Saved, saved_file
 from energy_repset.cli.folder import check_file
 from energy_repset.cli.messages import as_options
-from energy_repset.cli.models import read_network
+from energy_repset.cli.models import WithinPeriod, read_network
 from energy_repset.cli.options import Overwrite, option
 from energy_repset.core.errors import ConfigError, require
 
@@ -33,6 +33,7 @@ def validate(
     gap: Annotated[str, option("How near the optimum is to be proven.", "SHARE")] = "1%",
     time_limit: Annotated[float | None, option("Stop tightening after this.", "SECONDS")] = None,
     solver: Annotated[str, option("As PyPSA's solver_name.", "NAME")] = "highs",
+    within_period: WithinPeriod = None,
     report: Annotated[Path | None, option("Write an HTML report here.", "FILE")] = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -42,7 +43,8 @@ def validate(
         require("plotly", "plot")
     loaded, wanted = rep.load(saved_file(result)), share(gap)
     full = read_network(network) if network else None
-    check = rep.validate(loaded, full, wanted, time_limit, solver_name=solver)
+    reduction: dict[str, Any] = {"within_period": within_period} if within_period else {}
+    check = rep.validate(loaded, full, wanted, time_limit, solver_name=solver, **reduction)
     typer.echo(as_options(str(check)))
     if report:
         typer.echo(f"\nWrote {rep.write_report(loaded, report, overwrite, validation=check)}")

@@ -152,7 +152,7 @@ def _zones(result: RepSetResult, demand: str | Iterable[str]) -> IntArray:
         return zones
     raise ConfigError(
         f"GenX needs to know which of {listing(context.columns)} are demand. "
-        "Name them with demand= in rep.export.to_genx."
+        "Select with demand=, or name them in rep.export.to_genx."
     )
 
 

@@ -66,9 +66,10 @@ def write(
     warn_if_rounded(result, exported, target)
     if target == "pypsa" and not all(Routes.of(own).is_chronological for own in slices_of(result)):
         warn(
-            "These files cannot carry storage, commitment or ramp limits: at any store, PyPSA will "
-            "stop with KeyError: 'stores'. If your network has any, build it on the whole series "
-            "and call rep.export.to_pypsa(network, result)."
+            "These files cannot carry storage, commitment or ramp limits. A store would make free "
+            "energy, so they have no weighting for it, and PyPSA will stop with KeyError: "
+            "'stores'. If your network has any of the three, build it on the whole series and call "
+            "rep.export.to_pypsa(network, result)."
         )
     return paths
 

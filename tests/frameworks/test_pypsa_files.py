@@ -35,6 +35,11 @@ def test_the_command_line_takes_a_folder_of_csv_files(town, make_series, tmp_pat
     assert main([*select, "--export", "pypsa"]) == 1
     assert "reduced.nc" in capsys.readouterr().err
     assert main(select) == 0
+    assert "restore_pypsa(" in capsys.readouterr().out
+    assert main(["validate", out, out]) == 1
+    assert "Name a .nc file" in capsys.readouterr().err
+    assert main(["validate", out, folder, "--within-period", "gaz"]) == 1
+    assert "Did you mean 'gas'" in capsys.readouterr().err
     assert len(rep.export.restore_pypsa(f"{out}/reduced.nc").snapshots) == 2 * 4
     assert main(["validate", out, folder, "--gap", "50%", "--report", f"{out}/check.html"]) == 0
     page = (tmp_path / "days/check.html").read_text("utf-8")

@@ -67,9 +67,8 @@ def occurrences(result: RepSetResult, horizon: Horizon) -> pd.Series:
     """The occurrences, scaled to a horizon, or else to the input with its skipped periods."""
     if horizon is not None:
         calendar_of(result, "A horizon")
-    return result.occurrences * weight_factor(
-        result.context, "data" if horizon is None else horizon
-    )
+    factor = weight_factor(result.context, "data" if horizon is None else horizon)
+    return factor * result.occurrences
 
 
 def write_tables(

@@ -6,12 +6,13 @@ import itertools
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from energy_repset.core.errors import DataError
 from energy_repset.reading.cells import places
-from energy_repset.reading.numbers import to_floats
+from energy_repset.reading.numbers import decimal_mark, to_floats
 from energy_repset.reading.options import ReadOptions
 
 
@@ -29,19 +30,20 @@ def read_attributes(path: Path) -> pd.DataFrame:
     if len(rows) < 2:
         raise DataError(f"{path} needs a header, a column of meters and at least one more.")
     table = pd.DataFrame(rows.values(), pd.Index(rows, name="line"), dtype=object)
-    names, table = table.iloc[0], table.iloc[1:].dropna(axis=1, how="all")
-    if not (unnamed := table.loc[:, names.isna()].drop(columns=0, errors="ignore")).empty:
+    table = table.dropna(axis=1, how="all")
+    names, meters, table = table.iloc[0], table.iloc[1:, 0], table.iloc[1:, 1:]
+    if len(lines := table.loc[:, names.isna()].dropna(how="all").index):
         raise DataError(
-            f"{path} has more cells than names: {places(unnamed.dropna(how='all').index)}. "
+            f"{path} has more cells than names: {places(lines)}. "
             "Name every column, and put numbers with a decimal comma in quotes."
         )
-    if 0 not in table or table[0].hasnans:
-        raise DataError(f"{path} has rows without a meter. Name one in the first column of each.")
-    how = ReadOptions(decimal="." if separator == "," else None)
-    for at in table.columns[1:]:
+    if len(lines := table.index[meters.isna()]):
+        raise DataError(f"{path} names no meter in {places(lines)}. Fill in or remove that.")
+    mark: Any = decimal_mark(table.to_numpy().ravel()) or ("." if separator == "," else None)
+    for at in table:
         with suppress(DataError):  # it holds words
-            table[at] = to_floats(table[[at]], how)[:, 0]
-    return table.set_index(0).rename(columns=names).rename_axis(names[0])
+            table[at] = to_floats(table[[at]], ReadOptions(decimal=mark))[:, 0]
+    return table.set_index(meters.rename(names.iloc[0])).rename(columns=names)
 
 
 def _alike(rows: list[list[str]]) -> int:

@@ -20,6 +20,7 @@ def attributes(tmp_path):
         "\ufeffmeter;heating;kW\n007;None;1,5\n8;gas;2\n9;gas;\n",
         "Homes in 2024\n\nmeter\theating\tkW\n007\tNone\t1.5\n8\tgas\t2\n9\tgas\n",
         "Homes,,\nmeter, heating, kW\n 007 , None,1.5,\n8,gas ,2,\n,,\n9,gas,,\n,,\n",
+        ";meter;heating;kW;area\n;007;None;1,5;1.400\n;8;gas;2;90\n;9;gas;;\n",
         ',heating,kW\n"007","None","1.5"\n8,gas,2\n9,gas,\n',
     ],
 )
@@ -27,6 +28,7 @@ def test_each_way_to_save_them_gives_the_same_attributes(attributes, text):
     table = attributes(text)
     assert table["heating"].to_dict() == {"007": "None", "8": "gas", "9": "gas"}
     assert table["kW"].dropna().to_dict() == {"007": 1.5, "8": 2}
+    assert "area" not in table or table["area"].max() == 1400
 
 
 @pytest.mark.parametrize(
@@ -34,7 +36,7 @@ def test_each_way_to_save_them_gives_the_same_attributes(attributes, text):
     [
         ("meter\n1\n2\n", "at least one more"),
         ("meter,kW,roof\n1,2,flat\n2,1,5,flat\n", "more cells than names: line 3"),
-        ("meter,kW\n1,2\n,3\n", "without a meter"),
+        ("meter,kW\n1,2\n,3\n", "no meter in line 3"),
         ("meter,roof\n1,schräg\n", "UTF-8"),
     ],
 )

@@ -31,7 +31,8 @@ def misses(trials: Trials, run: Run) -> pd.DataFrame:
     parts.append(_by_day(_shed(trials, run).mul(weights, axis=0), UNSERVED))
     columns = ["what", "where", "day", "amount"]
     parts = [part.set_axis(columns, axis=1) for part in parts if len(part)]
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+    found = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+    return found.astype({"amount": float})
 
 
 def as_it_ran(trials: Trials, run: Run) -> Network:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pypsa
 
-from energy_repset.core.errors import DataError
+from energy_repset.core.errors import DataError, listing, warn
 from energy_repset.networks.optimization import ReducedOptimization, needs_timeline
 from energy_repset.networks.pathway import Pathway
 from energy_repset.networks.refusals import refuse_later_axes
@@ -99,6 +99,22 @@ def saved_pathway(network: Network) -> Pathway | None:
             f"The entries {_PART}* of the network's meta are damaged ({error}). Call to_pypsa on "
             "the full network again."
         ) from None
+
+
+def match_components(reduced: Network, network: Network) -> None:
+    """Check that a solution has each component of the full network, and only a lock besides."""
+    for kind in sorted({"Bus", *network.one_port_components, *network.branch_components}):
+        solved, own = (bare(n.c[kind].static.index) for n in (reduced, network))
+        if len(unsolved := own.difference(solved)):
+            raise DataError(
+                f"The reduced network has no {kind} {listing(unsolved)}, so its solution is not of "
+                "this network. Give the one that was reduced, with the same changes."
+            )
+        if added := [name for name in solved.difference(own) if not name.startswith(LOCK)]:
+            warn(
+                f"The full network has no {kind} {listing(added)}, so that part of the solution is "
+                "left out. Add it there too."
+            )
 
 
 def unlock(network: Network) -> None:

@@ -180,7 +180,7 @@ def from_pypsa(reduced: Network, network: Network, result: Selection | None = No
         result: If given, it must be the result that `to_pypsa` was given.
     """
     require("pypsa", "pypsa")
-    from energy_repset.networks.reduced import saved_pathway
+    from energy_repset.networks.reduced import match_components, saved_pathway
 
     pathway = saved_pathway(reduced)
     if pathway is None or pathway.timelines[0].solved is None:
@@ -193,6 +193,7 @@ def from_pypsa(reduced: Network, network: Network, result: Selection | None = No
         raise DataError(
             "This network has other snapshots than the one that was reduced. Give that."
         )
+    match_components(reduced, network)
     return spread(reduced, network, pathway)
 
 

@@ -15,7 +15,7 @@ from energy_repset.core.result import RepSetResult
 from energy_repset.core.slices import SCENARIO, SlicedResult, slices_of
 from energy_repset.kernels.progress import progress
 from energy_repset.networks.bounds import Planes, excess
-from energy_repset.networks.outcome import UNSERVED, as_it_ran, misses
+from energy_repset.networks.outcome import SURPLUS, UNSERVED, as_it_ran, misses
 from energy_repset.networks.tables import Network
 from energy_repset.networks.trials import Trials
 from energy_repset.objectives.regret import yardstick_for
@@ -115,7 +115,8 @@ class Validation:
             )
         for what, rows in self.unserved.groupby("what"):
             days = f" on {counted(count, 'day')}" if (count := rows["day"].nunique()) else ""
-            lines.append(f"Missed: {what}, {rows['amount'].sum():,.4g}{days}.")
+            unit = " MWh" * (what in (UNSERVED, SURPLUS) and not self.is_estimate)
+            lines.append(f"Missed: {what}, {rows['amount'].sum():,.4g}{unit}{days}.")
         return "\n".join([*lines, *self.notes])
 
 

@@ -48,6 +48,17 @@ def test_a_file_is_enough_to_solve_and_to_map_back(case, solve, tmp_path, form):
     assert solve(restored) == pytest.approx(reduced.objective)
 
 
+def test_a_solution_is_not_laid_on_other_components(case):
+    network, _, reduced = case
+    other = network.copy()
+    other.remove("Store", "store")
+    with pytest.warns(rep.RepSetWarning, match="full network has no Store store"):
+        export.from_pypsa(reduced, other)
+    other.add("Generator", "new", bus="town", p_nom_extendable=True)
+    with pytest.raises(rep.DataError, match="reduced network has no Generator new"):
+        export.from_pypsa(reduced, other)
+
+
 def test_a_file_does_not_solve_without_this_package(case, tmp_path):
     case[2].export_to_netcdf(tmp_path / "n.nc")
     program = (

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from energy_repset.core.context import ProblemContext, as_context
 from energy_repset.core.errors import ConfigError, listing, warn
 from energy_repset.core.features import Features
 from energy_repset.core.protocols import FeatureEngineer
+from energy_repset.core.roles import Roles
 from energy_repset.objectives.objective_set import ObjectiveSet
 from energy_repset.resolver import workflow_for
 from energy_repset.studies.parallel import run_all
@@ -30,7 +32,7 @@ def compare(
     """Run each workflow, and score them all by one objective set.
 
     Equal feature engineers run once. A workflow that fails gets a row with its error, and a
-    warning names it.
+    warning names it. Regret is judged for all on the demand and supply of the first that has them.
 
     Args:
         data: A context, or a frame to be cut into days.
@@ -56,8 +58,9 @@ def compare(
         if workflow.feature_engineer not in engineers:
             engineers.append(workflow.feature_engineer)
     made = run_all(_extract, [(context, engineer) for engineer in engineers], n_jobs, "Features")
+    roles = next(filter(None, (getattr(features, "roles", None) for features, _ in made)), None)
     jobs = [
-        (context, workflow, objectives, *made[engineers.index(workflow.feature_engineer)])
+        (context, workflow, objectives, roles, *made[engineers.index(workflow.feature_engineer)])
         for workflow in workflows.values()
     ]
     rows = run_all(_judge, jobs, n_jobs, "Workflows")
@@ -101,6 +104,7 @@ def _judge(
     context: ProblemContext,
     workflow: Workflow,
     objectives: ObjectiveSet,
+    roles: Roles | None,
     features: Features | str,
     feature_seconds: float,
 ) -> dict[str, Any]:
@@ -111,7 +115,8 @@ def _judge(
     try:
         result = workflow.run(context, features)
         row = {"k": result.choice.k, "steps": len(result.values)}
-        return {**row, "seconds": time.perf_counter() - start, **objectives.evaluate(result)}
+        seconds, judged = time.perf_counter() - start, replace(result.features, roles=roles)
+        return {**row, "seconds": seconds, **objectives.evaluate(replace(result, features=judged))}
     except Exception as error:
         return {"error": _described(error)}
 

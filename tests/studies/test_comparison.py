@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import energy_repset as rep
+from energy_repset.planning.estimate import roles_of
 
 DIRECT = rep.DirectProfileFeatureEngineer()
 WORKFLOWS = {
@@ -72,3 +73,16 @@ def test_a_k_beside_whole_workflows_is_refused(make_series):
     ward = rep.Workflow(rep.DirectProfileFeatureEngineer(), rep.WardSearch(3))
     with pytest.raises(rep.ConfigError, match="its own k"):
         rep.compare(make_series(), {"ward": ward}, k=5)
+
+
+def test_all_are_judged_on_the_same_demand_and_supply(make_series):
+    class Sites:
+        direction = "min"
+
+        def score(self, result):
+            return len(roles_of(result).supply)
+
+    df = make_series()
+    planning = rep.workflow_for(df, 3, supply="wind", checks=0)
+    table = rep.compare(df, {**WORKFLOWS, "own": planning}, rep.ObjectiveSet({"sites": Sites()}))
+    assert table["sites"].tolist() == [1, 1, 1]

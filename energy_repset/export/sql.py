@@ -14,7 +14,7 @@ from energy_repset.core.result import RepSetResult
 from energy_repset.core.rule_inputs import Inputs
 from energy_repset.explain.windows import WindowTreeExplainer
 from energy_repset.meters.options import DAY_TYPES, SEASONS
-from energy_repset.reading.wide import _SENTINELS
+from energy_repset.reading.wide import SENTINELS
 
 MAX_INPUTS = 1500
 """The most values that the rules may read, as databases limit the columns of a table."""
@@ -70,7 +70,7 @@ def _days(fleet: Fleet, made: Profiling, table: str) -> dict[str, str]:
     year, month, day, hour, minute = _digits(1, 4), *map(_digits, (6, 9, 12, 15))
     second = f"CASE WHEN SUBSTR(stamp, 17, 1) = ':' THEN {_digits(18)} ELSE 0 END"
     leap_days = f"{_over('y', 4)} - {_over('y', 100)} + {_over('y', 400)}"
-    marks = pd.to_numeric(list(made.reading.get("na_values") or _SENTINELS), errors="coerce")
+    marks = pd.to_numeric(list(made.reading.get("na_values") or SENTINELS), errors="coerce")
     gaps = ", ".join(map(str, marks[np.isfinite(marks)]))
     name = '"' + table.replace('"', '""') + '"'
     return {

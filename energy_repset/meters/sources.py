@@ -99,12 +99,8 @@ def _layout(
 
 def _refuse_directions(read: Callable[..., pd.DataFrame], table: Any, wide: pd.DataFrame) -> None:
     """Imports and exports that take turns share no stamp, so their column is no key."""
-    # Of a file, only the reader's note tells which other columns there are.
-    unread = "".join(note for note in wide.attrs["notes"] if note.startswith("Left out labels"))
-    names = re.findall("'(.*?)'", unread) if table is None else table.columns
-    used = [*wide.attrs["long"]["key"], *wide.attrs["long"]["columns"]]
-    for name in names:
-        if name not in used and _OF_CHANNELS.search(str(name)):
+    for name in wide.attrs["unread"]:
+        if _OF_CHANNELS.search(str(name)):
             try:
                 labels = _probe(read, key=name) if table is None else table[name].dropna().unique()
             except DataError:  # such as empty cells, which a column of channels has not

@@ -36,7 +36,8 @@ TIME_OF_DAY = re.compile(
 
 # Wider than what is read as a number, so that "12 MW" is reported and not taken for a label.
 NUMERIC = re.compile(
-    r"(?i)\s*[-+\u2212(]?[$€£]?\s?[-+\u2212]?[.,]?\d[\d.,'\u2019\s]*(?:e[-+]?\d+)?[-)]?"
+    r"(?i)(?!\s*\d\.\d\.\d\s*$)"  # but a register's code, such as 1.8.0, is a label
+    r"\s*[-+\u2212(]?[$€£]?\s?[-+\u2212]?[.,]?\d[\d.,'\u2019\s]*(?:e[-+]?\d+)?[-)]?"
     r"(?:\s*[%$€£]|(?<=\s)[^\W\d][\w/]{0,7})?\s*"
 )
 

@@ -14,7 +14,7 @@ from energy_repset.reading.numbers import to_floats
 from energy_repset.reading.options import ReadOptions
 from energy_repset.reading.time_columns import take_time
 
-_SENTINELS = (-999, -999.9, -9900, -9999, -9999.9, -99_999, -999_999)
+SENTINELS = (-999, -999.9, -9900, -9999, -9999.9, -99_999, -999_999)
 MAX_CELLS = 1_000_000_000  # into which a long table is spread: 8 GB
 
 
@@ -28,7 +28,8 @@ def to_wide(frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
     Returns:
         Floats on a sorted index of distinct interval starts, with one column per series in order
         of appearance. Gaps stay. `attrs["notes"]` lists what was left out or reshaped. For a long
-        table, `attrs["long"]` has the `"key"` and `"columns"` that were used.
+        table, `attrs["long"]` has the `"key"` and `"columns"` that were used, and
+        `attrs["unread"]` the others.
     """
     return widen(numbered(frame), ReadOptions(**options), [])
 
@@ -68,7 +69,8 @@ def widen(table: pd.DataFrame, options: ReadOptions, notes: list[str]) -> pd.Dat
     if (stray := starts.isna()).any():
         starts, series, values = starts[~stray], series[~stray], values[~stray]
 
-    roles = {"long": {"key": keys, "columns": names}} if keys else {}
+    unread = table.columns.difference([*keys, *names], sort=False).tolist()
+    roles = {"long": {"key": keys, "columns": names}, "unread": unread} if keys else {}
     if len(labels) == 1 and (len(names) > 1 or not options.key):
         leave_out(notes, f"the key {listing(map(repr, keys))}, which is always {labels[0]!r}")
     if len(labels) > 1 or (labels and len(names) == 1):
@@ -86,7 +88,7 @@ def widen(table: pd.DataFrame, options: ReadOptions, notes: list[str]) -> pd.Dat
 def _blank_sentinels(values: np.ndarray, names: Names, notes: list[str]) -> None:
     """A number such as -999 marks a gap, if no other value of its column comes halfway to it."""
     lowest = np.fmin.reduce(values, axis=0)
-    for at in np.flatnonzero(np.isin(lowest, _SENTINELS)):
+    for at in np.flatnonzero(np.isin(lowest, SENTINELS)):
         if (values[low := values[:, at] < lowest[at] / 2, at] == lowest[at]).all():
             values[low, at] = np.nan
             leave_out(notes, f"{lowest[at]:g} in {names[at]!r} as a mark of a gap", loudly=True)

@@ -117,9 +117,7 @@ def test_labels_that_leave_the_net_use_open_are_refused(long, labels):
 def test_one_customers_total_beside_anothers_bands(flows, melt):
     first, second = flows[0].iloc[:, :2], flows[0].iloc[:, 2:]
     bands = [melt(second / 2, obis=code) for code in ("1.8.1", "1.8.2")]
-    assert_net(
-        pd.concat([melt(first, obis="1.8.0"), *bands]), flows[0], key="meter", channels="obis"
-    )
+    assert_net(pd.concat([melt(first, obis="1.8.0"), *bands]), flows[0], channels="obis")
 
 
 @pytest.mark.filterwarnings("ignore:Left out labels")
@@ -133,6 +131,8 @@ def test_directions_that_take_turns_are_refused_without_the_option(flows, melt, 
         table = pytest.importorskip("dask.dataframe").from_pandas(table, 4)
     with pytest.raises(rep.DataError, match="channels='direction'"):
         rep.meter_profiles(table)
+    with pytest.raises(rep.DataError, match="channels='direction'"):
+        rep.meter_profiles(table, columns="value")
 
 
 @pytest.mark.filterwarnings("ignore:Left out labels")

@@ -13,6 +13,7 @@ from energy_repset.core.features import Features
 from energy_repset.core.layout import Layout
 from energy_repset.core.protocols import ScoreComponent
 from energy_repset.core.result import RepSetResult
+from energy_repset.core.roles import Roles
 from energy_repset.kernels.arrays import TIE, FloatArray, IntArray
 from energy_repset.kernels.distances import squared_distances
 
@@ -28,6 +29,7 @@ class Batch:
         weights: (B, G) The share of all hours that each stands for.
         labels: (B, N) Which of the G stands for each item; None for a lone result.
         results: Makes the B results in full.
+        roles: Those with which the results were chosen, if that was on these columns.
         memo: A cache for work that several scores share.
     """
 
@@ -37,6 +39,7 @@ class Batch:
     weights: FloatArray
     labels: IntArray | None
     results: Callable[[], Iterator[RepSetResult]]
+    roles: Roles | None = None
     memo: dict[Any, Any] = field(default_factory=dict)
 
     @classmethod
@@ -44,8 +47,8 @@ class Batch:
         """A batch of one."""
         mass, members = result.context.mass, np.arange(result.choice.k)[None]
         weights = (mass @ result.choice.assignment / mass.sum())[None]
-        alone = partial(iter, [result])
-        return cls(result.layout, result.values, members, weights, None, alone, result.memo)
+        alone, roles = partial(iter, [result]), result.roles if result.chosen_on is None else None
+        return cls(result.layout, result.values, members, weights, None, alone, roles, result.memo)
 
     @classmethod
     def of_subsets(
@@ -73,8 +76,8 @@ class Batch:
             for items, own, row in zip(subsets, members, labels, strict=True):
                 yield RepSetResult.build(context, features, Choice(items, own.searchsorted(row)))
 
-        layout = Layout.of(context, Choice(pool))
-        return cls(layout, layout.values(), members, weights.astype(float), labels, results)
+        layout, weights = Layout.of(context, Choice(pool)), weights.astype(float)
+        return cls(layout, layout.values(), members, weights, labels, results, features.roles)
 
     @property
     def context(self) -> ProblemContext:

@@ -10,7 +10,7 @@ import numpy as np
 from energy_repset.core.batch import Batch
 from energy_repset.core.config import ByColumn, Patterns, Positive, component
 from energy_repset.core.context import ProblemContext
-from energy_repset.core.roles import find_roles
+from energy_repset.core.roles import Roles, find_roles
 from energy_repset.kernels.arrays import TIE, FloatArray, IntArray
 from energy_repset.kernels.durations import DurationCurves, block_means
 from energy_repset.objectives.base import BatchScore, ColumnScore, column_blocks, ranges, remember
@@ -84,7 +84,8 @@ class NetLoadError(BatchScore):
     Args:
         terms: Factors by column name or pattern, such as `{"load": 1, "wind": -900}`, in place
             of that default. The products must share a unit.
-        demand: Names or patterns of the demand columns; by default found from the data.
+        demand: Names or patterns of the demand columns; by default those with which the result
+            was chosen, or else found from the data.
         supply: The same for wind and solar.
         supply_share: The energy of all supply, as a share of that of demand.
     """
@@ -96,19 +97,21 @@ class NetLoadError(BatchScore):
 
     def score_batch(self, batch: Batch) -> FloatArray:
         """(B,) The score of each result of a batch."""
-        context = batch.context
-        if (net := remember(context, repr(self), lambda: self._net_load(context))) is None:
+        context, key = batch.context, (repr(self), batch.roles)
+        if (net := remember(context, key, lambda: self._net_load(context, batch.roles))) is None:
             return np.full(len(batch.weights), np.nan)
-        real = remember(context, (repr(self), "series"), lambda: net.of(Sample.of_input(context)))
+        real = remember(context, (key, "series"), lambda: net.of(Sample.of_input(context)))
         if (extent := float(np.ptp(real.values))) <= TIE * np.abs(net.factors) @ ranges(context):
             return np.zeros(len(batch.weights))
         told, only = net.of(Sample.of_batch(batch)), np.arange(1)
-        return np.asarray(_gaps(batch, repr(self), only, real.pick, told.pick)[0, :, 0] / extent)
+        return np.asarray(_gaps(batch, key, only, real.pick, told.pick)[0, :, 0] / extent)
 
-    def _net_load(self, context: ProblemContext) -> "_NetLoad | None":
+    def _net_load(self, context: ProblemContext, roles: Roles | None) -> "_NetLoad | None":
         if self.terms:
             return _NetLoad(context.column_factors(self.terms))
-        if (roles := find_roles(context, self.demand, self.supply)) is None:
+        if self.demand or self.supply or roles is None:
+            roles = find_roles(context, self.demand, self.supply)
+        if roles is None:
             return None
         at = {str(column): i for i, column in enumerate(context.columns)}
         efficiencies, factors, quotients = dict(roles.efficiencies), np.zeros(len(at)), []
@@ -119,6 +122,7 @@ class NetLoadError(BatchScore):
                 factors[at[name]] = 1 / efficiency
         whole = Sample.of_input(context)
         means, demand = whole.mean()[0], _NetLoad(factors, quotients).of(whole).mean().item()
+        demand += roles.flat_demand if roles.demand else 1
         supply = [at[name] for name in roles.supply if means[at[name]] > 0]
         factors[supply] = -self.supply_share * demand / (len(supply) * means[supply])
         return _NetLoad(factors, quotients)

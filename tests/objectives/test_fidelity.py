@@ -1,5 +1,7 @@
 import itertools
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -224,3 +226,17 @@ def test_the_daily_shape_of_days_from_noon_follows_the_clock(make_series):
     gaps = (result.reconstruct() - df) / np.ptp(df, axis=0)
     score = FIDELITY["daily_shape"].score(result)
     assert score == pytest.approx(rms(gaps.groupby(df.index.hour).mean()))
+
+
+@pytest.mark.parametrize("demand", [("town",), ()])
+def test_net_load_takes_the_roles_of_the_result(make_series, demand):
+    df = make_series().assign(town=make_series(seed=1)["load"])
+    plain, score = chosen(rep.ProblemContext(df), [3, 17]), durations.NetLoadError()
+    guessed = score.score(plain)
+    features = replace(plain.features, roles=rep.extend.Roles(demand, ("wind",)))
+    terms = {"town": len(demand), "wind": -df["town"].mean() / df["wind"].mean()}
+    expected = durations.NetLoadError(terms).score(plain)
+    assert score.score(replace(plain, features=features)) == pytest.approx(expected)
+    assert guessed != pytest.approx(expected)
+    batch = Batch.of_subsets(plain.context, features, np.array([[3, 17]]))
+    assert batch.scores(score) == pytest.approx([expected])

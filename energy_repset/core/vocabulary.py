@@ -46,6 +46,11 @@ LOOKALIKES = STORED | _terms(
     "braunkohle steinkohle erdgas biomasse kernenergie sonstige",
     "import imports export exports flow co2 eur usd humidity rh pressure ws wd cloud rain",
 )
+# Beside the word of a kind, these name the weather: `wind_deg`, `heating_degree_days`.
+_WEATHER_BESIDE = {
+    "wind": _terms("dir deg degree degrees bearing richtung chill spd velocity geschwindigkeit"),
+    "heat": _terms("degree index"),
+}
 _PLACELESS = (FORECAST | TOTAL) | _terms(
     *KINDS.values(),
     "actual day generation profile power electric electricity space pump kw mw gw kwh mwh gwh",
@@ -87,7 +92,8 @@ def known_kind(name: str) -> str | None:
     found = words(name)
     if found >= {"run", "river"}:
         found |= {"ror"}
-    return next((kind for kind, terms in KINDS.items() if found.intersection(terms.split())), None)
+    kind = next((kind for kind, terms in KINDS.items() if found.intersection(terms.split())), "")
+    return "weather" if found.intersection(_WEATHER_BESIDE.get(kind, ())) else kind or None
 
 
 def column_kind(name: str) -> str:

@@ -35,14 +35,17 @@ def test_names_of_demand(name):
     assert find_roles([name, "wind"]) == Roles((name,), ("wind",))
 
 
-@pytest.mark.parametrize("name", ["Wind Onshore", "solar_3", "PV", "roofPV", "wind_load_factor"])
+@pytest.mark.parametrize("name", ["Wind Onshore", "solar_3", "PV", "roofPV", "wind_load_factor", "pv_30_deg"])
 def test_names_of_supply(name):
     assert find_roles(["load", name]) == Roles(("load",), (name,))
 
 
 @pytest.mark.parametrize(
     "name",
-    ["download", "window", "wind_speed", "WindDirection", "net_load", "gas_demand", "pv_price", 7],
+    [
+        *("download", "window", "wind_speed", "WindDirection", "net_load", "gas_demand", "pv_price"),
+        *("wind_deg", "windBearing", "wind_chill", "heat_index", "heating_degree_days", 7),
+    ],
 )
 def test_names_that_only_look_like_a_role(name):
     assert find_roles(["load", "solar", name]) == Roles(("load",), ("solar",), unknown=(str(name),))

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from energy_repset.core.config import as_tuple
-from energy_repset.core.context import as_context
+from energy_repset.core.context import ProblemContext, as_context
 from energy_repset.core.errors import ConfigError
 from energy_repset.core.result import RepSetResult
 from energy_repset.core.slices import CALENDAR_PARTS, SCENARIO, SlicedResult, Split, naming, split
@@ -26,6 +26,8 @@ def has_axes(data: Any) -> bool:
     """Whether data has scenarios, investment periods or xarray's dimensions."""
     if is_network(data):
         return bool(data.has_periods or data.has_scenarios)
+    if isinstance(data, ProblemContext):
+        return SCENARIO in data.columns.names
     if isinstance(data, pd.DataFrame):
         return SCENARIO in data.columns.names or data.index.names == _PERIODS
     return arrays.is_xarray(data)
@@ -44,7 +46,7 @@ def select_along(
 
     Args:
         select: It takes a context and the options.
-        data: A frame, an xarray object or a network.
+        data: A frame, a context, an xarray object or a network.
         per: As for `select`, and so is the next.
         shared: Whether the slices get the same periods.
         slicing: The `period`, `missing` and `tz` of every context.
@@ -59,7 +61,7 @@ def select_along(
         data = model.series
     elif arrays.is_xarray(data):
         data = _as_frame(arrays.as_dataset(data), per)
-    elif not isinstance(data, pd.DataFrame | pd.Series):
+    elif (per or shared) and not isinstance(data, pd.DataFrame | pd.Series):
         raise ConfigError(f"per= slices a frame or a Dataset, not a {type(data).__name__}.")
     per = per or ("period",) * (data.index.names == _PERIODS)
     if shared and not per:

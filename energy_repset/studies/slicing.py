@@ -10,12 +10,14 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from energy_repset.core.context import ProblemContext
+from energy_repset.core.doubtful import passed_over
 from energy_repset.core.errors import ConfigError, DataError, listing
 from energy_repset.core.keep import KeepRules, kept_items
 from energy_repset.core.result import RepSetResult
 from energy_repset.core.slices import SCENARIO
 from energy_repset.core.totals import with_totals
-from energy_repset.kernels.arrays import FloatArray
+from energy_repset.kernels.arrays import BoolArray, FloatArray
+from energy_repset.resolver import varied
 from energy_repset.workflow import Workflow
 
 Contexts = Mapping[Any, ProblemContext]
@@ -64,17 +66,26 @@ class Task:
         step = pd.Timedelta(first.need_calendar().step, "ns")
         index = pd.date_range(_EPOCH, periods=len(values), freq=step)
         hours = len(values) // len(first) * step // pd.Timedelta(hours=1)
-        return ProblemContext(pd.DataFrame(values, index, first.columns), f"{hours}h")
+        joint = ProblemContext(pd.DataFrame(values, index, first.columns), f"{hours}h")
+        joint.regular = _regular_in_all(members)
+        return joint
 
     @property
     def options(self) -> dict[str, Any]:
-        """The options for that context."""
+        """The options for that context, whose dates are made up."""
         if self._is_plain:
             return dict(self.given)
-        rules = rules_of_each(self.members, self.given.get("keep", ()))
+        options, search = {**self.given, "segments": None}, self.given.get("method")
+        if options.get("group_by") or getattr(search, "group_by", ()):
+            raise ConfigError(
+                "Slices and scenarios that share their periods have no calendar for group_by. "
+                "Give each period a label with item_groups=."
+            )
+        own_rules = getattr(search, "keep", ())
+        rules = rules_of_each(self.members, own_rules or options.get("keep", ()))
         kept = np.concatenate([kept_items(rules[key], x) for key, x in self.members.items()])
         labels = list(map(str, self.context.items[np.unique(kept)]))
-        return {**self.given, "keep": labels, "segments": None}
+        return options | ({"method": varied(search, keep=labels)} if own_rules else {"keep": labels})
 
     def in_turn(self, series: Sequence[FloatArray]) -> FloatArray:
         """Steps x columns for each member, as one table on the steps of the search."""
@@ -106,6 +117,11 @@ def _scenarios(context: ProblemContext) -> dict[Any, ProblemContext]:
     """The context of each scenario among the columns, or else the context itself."""
     if SCENARIO not in context.columns.names:
         return {None: context}
+    if context.columns.nlevels == 1:
+        raise DataError(
+            "The columns name scenarios, but no variable. Add a level for it, as in "
+            'pd.concat({"load": df}, axis=1).'
+        )
     names, found = context.columns.droplevel(SCENARIO).unique(), {}
     for scenario in context.columns.unique(SCENARIO):
         own = context.df_raw.xs(scenario, axis=1, level=SCENARIO)
@@ -113,6 +129,14 @@ def _scenarios(context: ProblemContext) -> dict[Any, ProblemContext]:
             raise DataError(f"The scenario {scenario} lacks {listing(absent)}. Add that to it.")
         found[scenario] = context.with_columns(own[names])
     return found
+
+
+def _regular_in_all(members: Sequence[ProblemContext]) -> BoolArray:
+    """The periods that may be chosen: whole in every member, and measured where enough are."""
+    calendars = [member.need_calendar() for member in members]
+    flawed = ~np.all([member.regular for member in members], axis=0)
+    whole = np.all([calendar.regular for calendar in calendars], axis=0)
+    return np.asarray(whole & ~passed_over(calendars[0], flawed[calendars[0].item]))
 
 
 def _laid_on(context: ProblemContext, joint: RepSetResult, workflow: Workflow) -> RepSetResult:

@@ -187,3 +187,37 @@ def test_files_are_shared_or_have_a_folder_for_each_slice(make_series, by_both, 
     odd = rep.SlicedResult({"../x": result[2030]}, ("case",))
     paths = export.write(odd, tmp_path / "oemof", "oemof")
     assert {path.parent for path in paths} == {tmp_path / "oemof/case=..%2Fx"}
+
+
+def as_scenarios(frame):
+    return pd.concat({"low": frame, "high": 1.2 * frame}, axis=1, names=["scenario"])
+
+
+def test_irregular_periods_are_not_shared(make_series):
+    frame = make_series("2023-03-20 20:00", "2023-03-29", tz="Europe/Berlin")
+    frame.iloc[50] = np.nan
+    options = {"k": 6, "method": "ward", "missing": "interpolate"}
+    regular = rep.select(frame, **options).selection
+    assert rep.select(as_scenarios(frame), **options).selection == regular
+    slices = pd.concat({"filled": frame, "measured": frame.bfill()}, names=["case", "time"])
+    assert rep.select(slices, **options, per="case", shared=True)["measured"].selection == regular
+
+
+def test_a_context_keeps_its_scenarios_apart(growing):
+    frame = as_scenarios(growing)
+    assert rep.select(rep.ProblemContext(frame), 3, checks=0) == rep.select(frame, 3, checks=0)
+
+
+def test_shared_periods_are_never_judged_by_made_up_dates(make_series):
+    frame = as_scenarios(make_series("2001-01-01", "2001-02-01", "6h"))
+    result = rep.select(frame, 1, method=rep.WardSearch(1, keep="2001-01-20"))
+    assert result.selection == (pd.Period("2001-01-20"),)
+    with pytest.raises(rep.ConfigError, match="item_groups"):
+        rep.select(frame, 4, method="combinatorial", group_by="season")
+
+
+def test_scenarios_need_a_variable(growing):
+    loads = as_scenarios(growing["load"])
+    with pytest.raises(rep.DataError, match="no variable"):
+        rep.select(loads, 2)
+    assert rep.select(pd.concat({"load": loads}, axis=1), 2).choice.k == 2

@@ -19,10 +19,11 @@ from energy_repset.core.explanation import Explanation
 from energy_repset.core.features import Features
 from energy_repset.core.layout import Layout
 from energy_repset.core.new_meters import as_meters, remoteness
+from energy_repset.core.outputs import matching_rows
 from energy_repset.core.protocols import AltersValues, AssignsNewItems, Recipe
 from energy_repset.core.roles import Roles
 from energy_repset.core.totals import proportional_columns, with_totals
-from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray
+from energy_repset.kernels.arrays import BoolArray, FloatArray
 from energy_repset.kernels.distances import nearest
 
 
@@ -217,7 +218,7 @@ class RepSetResult:
                 f"{len(steps):,} steps. Give one row for each row of result.representatives."
             )
         if isinstance(getattr(output, "index", None), pd.MultiIndex):
-            values = values[_matching_rows(output.index, steps)]
+            values = values[matching_rows(output.index, steps)]
         spread = self.step_map @ values
         if spread.ndim == 1:
             return pd.Series(spread, self.context.index, name=getattr(output, "name", None))
@@ -289,6 +290,12 @@ class RepSetResult:
                 f"the search ran on {len(old.slot_names)} of {listing(columns)}. "
                 "Prepare them in the same way."
             )
+        is_shifted = any(each.slicer and each.slicer.from_first_step for each in (old, new))
+        if is_shifted and new.slot_names[0] != old.slot_names[0]:
+            raise DataError(
+                f"The new {new.noun}s begin at {new.slot_names[0]}, but those of the search at "
+                f"{old.slot_names[0]}. Start the series at that time."
+            )
         return new, self.workflow.feature_engineer.extract(new, self.features.fitted)
 
     def shares_of(self, features: Features) -> sparse.csr_array:
@@ -320,22 +327,3 @@ class RepSetResult:
 
     def _repr_html_(self) -> str:
         return summary.as_html(self)
-
-
-def _matching_rows(given: pd.MultiIndex, steps: pd.MultiIndex) -> IntArray:
-    """The row of `given` for each step. Labels are compared as text, as a CSV file leaves them."""
-    wanted = [tuple(map(str, key)) for key in steps]
-    for order in (1, -1):  # by representative and step, or by step and representative
-        row_of = {tuple(map(str, key[::order])): row for row, key in enumerate(given)}
-        if all(key in row_of for key in wanted):
-            return np.array([row_of[key] for key in wanted])
-    # Labels of the model's own are taken by position, if they are grouped as the steps are.
-    outer = pd.factorize(given.get_level_values(0))[0]
-    is_grouped = not outer.any() or np.array_equal(outer, steps.codes[0])
-    if set(given.names) == set(steps.names) or not is_grouped:
-        label, step = min(wanted, key=lambda key: key in row_of or key[::-1] in row_of)
-        raise DataError(
-            f"The output has no row for step {step} of the representative {label}. Index it as "
-            "result.representatives is, or pass output.to_numpy() to match rows by position."
-        )
-    return np.arange(len(steps))

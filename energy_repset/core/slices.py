@@ -11,6 +11,7 @@ import pandas as pd
 
 from energy_repset.core import summary
 from energy_repset.core.errors import ConfigError, DataError, RepSetError, listing, suggest
+from energy_repset.core.outputs import rows_by_label
 from energy_repset.core.result import RepSetResult
 
 CALENDAR_PARTS = {"year": "Y", "quarter": "Q", "month": "M"}
@@ -89,7 +90,10 @@ class SlicedResult(Mapping[Any, RepSetResult]):
         if not isinstance(output, pd.DataFrame | pd.Series):
             output = pd.Series(output) if np.ndim(output) == 1 else pd.DataFrame(output)
         if not set(self.per) <= set(output.index.names):
-            output = output.set_axis(steps)
+            rows = None
+            if (depth := output.index.nlevels) > 1:  # unnamed levels, or all but the slices'
+                rows = rows_by_label(output.index, steps if depth > 2 else steps.droplevel([*self.per]))
+            output = (output if rows is None else output.iloc[rows]).set_axis(steps)
         parts = _grouped(output, [output.index.get_level_values(name) for name in self.per])
         self._check_labels(parts, "The output")
         spread = self.each(lambda label, r: r.disaggregate(parts[label].droplevel(list(self.per))))
@@ -187,8 +191,11 @@ def split(data: pd.DataFrame, per: Sequence[str], tz: Any = None) -> Split:
         keys[name] = clock.year if name == "year" else clock.to_period(unit).astype(str)
     if blank := [name for name, key in keys.items() if key.hasnans]:
         raise DataError(f"{listing(blank)} is missing in some rows. Fill it in, or drop them.")
-    frames = _grouped(data.drop(columns=columns).set_axis(time), [keys[name] for name in names])
-    return Split(frames, by_calendar)
+    data = data.drop(columns=columns).set_axis(time)
+    if by_calendar:  # those in time order, and the others in the order in which they appear
+        rows = np.lexsort([keys[n].factorize(sort=n in by_calendar)[0] for n in reversed(names)])
+        data, keys = data.iloc[rows], {name: key[rows] for name, key in keys.items()}
+    return Split(_grouped(data, [keys[name] for name in names]), by_calendar)
 
 
 @contextmanager

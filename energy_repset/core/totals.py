@@ -54,6 +54,7 @@ def proportional_columns(
         like = np.flatnonzero(is_like & (old.spread > 0))
         for source in sorted(like, key=lambda c: str(old.columns[c]) != str(new.columns[column])):
             ratio, tolerance = new.spread[column] / old.spread[source], 1e-5 * new.spread[column]
+            ratio = np.copysign(ratio, first[column] * old_first[source])
             if np.allclose(new.values[:, column], ratio * old.values[:, source], 1e-6, tolerance):
                 found.append((column, source, ratio))
                 break

@@ -134,3 +134,17 @@ def test_with_partial_weeks_totals_hold_and_each_step_keeps_its_slot(make_series
     np.testing.assert_allclose(hours @ result.representatives, df.sum(), rtol=1e-9)
     first = result.assignment.iloc[0].to_numpy() @ result.values.reshape(3, -1)
     np.testing.assert_allclose(result.reconstruct()[:120], first.reshape(168, -1)[48:])
+
+
+def test_a_column_with_its_sign_turned_gets_the_same_values(make_series):
+    frame = make_series(freq="3h")
+    result = rep.select(frame, 3)
+    np.testing.assert_allclose(result.apply(-2 * frame).values, -2 * result.values)
+
+
+def test_new_days_must_begin_when_the_old_ones_do(make_series):
+    frame, slicer = make_series(), rep.TimeSlicer(from_first_step=True)
+    result = rep.select(rep.ProblemContext(frame.iloc[12:], slicer), 3, method="ward")
+    assert result.assign(frame.iloc[36:]).isin(result.selection).all()
+    with pytest.raises(rep.DataError, match="begin at 00:00, but those of the search at 12:00"):
+        result.assign(frame)

@@ -221,3 +221,17 @@ def test_scenarios_need_a_variable(growing):
     with pytest.raises(rep.DataError, match="no variable"):
         rep.select(loads, 2)
     assert rep.select(pd.concat({"load": loads}, axis=1), 2).choice.k == 2
+
+
+def test_years_come_in_time_order(growing):
+    options = {"k": 2, "method": "ward", "per": "year"}
+    result = rep.select(growing.iloc[::-1], **options)
+    pd.testing.assert_frame_equal(result.reconstruct(), rep.select(growing, **options).reconstruct())
+
+
+def test_an_output_is_matched_by_label_without_the_names_of_slices(by_year, by_both):
+    shuffled = by_year.representatives.sample(frac=1, random_state=0)
+    for output in (shuffled.droplevel("year"), shuffled.rename_axis([None] * 3)):
+        pd.testing.assert_frame_equal(by_year.disaggregate(output), by_year.reconstruct())
+    in_order = by_both.representatives.droplevel(["scenario", "period"])
+    pd.testing.assert_frame_equal(by_both.disaggregate(in_order), by_both.reconstruct())

@@ -10,7 +10,7 @@ import pandas as pd
 
 from energy_repset import plugins
 from energy_repset.core.config import as_tuple
-from energy_repset.core.context import ProblemContext, as_context
+from energy_repset.core.context import SLICING, ProblemContext, as_context
 from energy_repset.core.errors import ConfigError, suggest
 from energy_repset.core.protocols import SearchAlgorithm
 from energy_repset.core.roles import Roles, find_roles
@@ -184,7 +184,9 @@ def _search_class(name: str, options: Mapping[str, Any]) -> Any:
     entry = plugins.find(_SEARCHES, name)
     own = inspect.signature(entry.load()).parameters
     if entry.is_built_in and (unknown := [option for option in options if option not in own]):
-        known = {*own, *inspect.signature(workflow_for).parameters, "period", "missing", "tz"}
+        if unknown[0] in SLICING:
+            raise ConfigError(f"{unknown[0]}= belongs to the data. Pass a rep.ProblemContext.")
+        known = {*own, *inspect.signature(workflow_for).parameters, *SLICING}
         hint = suggest(unknown[0], sorted(known - {"context", "search_options"}))
         raise ConfigError(f"With method={name!r} there is no option {unknown[0]!r}. {hint}")
     return entry.load()

@@ -20,6 +20,7 @@ from energy_repset.core.vocabulary import match_columns
 from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray, first_min, row_chunks
 
 Missing = Literal["raise", "interpolate", "skip"]
+SLICING = ("period", "missing", "tz")  # the options that make a context of a frame
 _POLICIES = ("raise", "interpolate", "skip")
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import Field
 
 from energy_repset.core.config import Count, NonNegative, component
-from energy_repset.core.context import ProblemContext, as_context
+from energy_repset.core.context import SLICING, ProblemContext, as_context
 from energy_repset.core.errors import ConfigError, SolverError
 from energy_repset.core.result import RepSetResult
 from energy_repset.kernels.arrays import TIE
@@ -61,7 +61,7 @@ def smallest_k(
         The result, with all that was tried in `diagnostics["sizing_table"]`.
     """
     goal = Sizing(score, max_error, max_k=max_k, ks=(1,) if ks is None else tuple(ks))
-    study = _Study(as_context(data), workflow, options, goal)
+    study = _Study(data, workflow, options, goal)
     most = min(goal.max_k, len(study.context))
     sizes = sorted({min(k, most) for k in (range(1, most + 1) if ks is None else goal.ks)})
     leaps = ks is None and isinstance(study.workflow(k=most).search_algorithm, PlanningSearch)
@@ -103,7 +103,7 @@ def within_budget(
         The best result, with all that was tried in `diagnostics["sizing_table"]`.
     """
     goal = Sizing(score, {} if max_error is None else max_error, steps=steps)
-    study, best = _Study(as_context(data), workflow, options, goal), None
+    study, best = _Study(data, workflow, options, goal), None
     most = min(goal.steps, len(study.context))
     ks = [k for k in range(most, 0, -1) if k == most or goal.steps // k > goal.steps // (k + 1)]
     for k in progress(ks, "Sizing"):
@@ -141,7 +141,7 @@ class Sizing:
         for name in merged.components if "total" in self.limits else self.limits:
             if merged.directions[name] == "max":
                 raise ConfigError(f"More of {name!r} is better, so max_error cannot limit it.")
-        return replace(merged, optional=own.optional)
+        return replace(merged, optional=tuple(n for n in own.optional if n not in self.limits))
 
 
 def _named(score: str) -> Any:
@@ -160,9 +160,8 @@ class _Trial:
 class _Study:
     """Runs one recipe at many sizes, on features made once."""
 
-    def __init__(
-        self, context: ProblemContext, recipe: Recipe, options: dict[str, Any], goal: Sizing
-    ) -> None:
+    def __init__(self, data: Any, recipe: Recipe, options: dict[str, Any], goal: Sizing) -> None:
+        context = as_context(data, **{name: options.pop(name, None) for name in SLICING})
         self.context, self.objectives, self.limits = context, goal.objectives(), goal.limits
         self.workflow = partial(workflow_at, context, recipe, **options)
         self.rows: list[dict[str, Any]] = []

@@ -87,3 +87,15 @@ def test_an_error_out_of_reach_says_what_was_reached(context):
 def test_bad_options_name_the_remedy(context, options, message):
     with pytest.raises(rep.ConfigError, match=message):
         rep.smallest_k(context, **options)
+
+
+def test_the_options_of_select_include_the_period(make_series):
+    assert rep.smallest_k(make_series(), 1, period="week").context.noun == "week"
+    with pytest.raises(rep.ConfigError, match="Pass a rep"):
+        rep.workflow_for(make_series(), 2, "ward", period="week")
+
+
+def test_a_limit_on_an_undefined_optional_score_is_not_met(make_series):
+    score = rep.ObjectiveSet(["rmse", "net_load"], optional="net_load")
+    with pytest.raises(rep.SolverError, match="nan"):
+        rep.smallest_k(make_series()[["load"]], {"net_load": 1}, score=score, max_k=1)

@@ -93,7 +93,8 @@ def known_kind(name: str) -> str | None:
     if found >= {"run", "river"}:
         found |= {"ror"}
     kind = next((kind for kind, terms in KINDS.items() if found.intersection(terms.split())), "")
-    return "weather" if found.intersection(_WEATHER_BESIDE.get(kind, ())) else kind or None
+    is_weather = found.intersection(_WEATHER_BESIDE.get(kind, ())) and "demand" not in found
+    return "weather" if is_weather else kind or None
 
 
 def column_kind(name: str) -> str:

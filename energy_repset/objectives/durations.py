@@ -97,7 +97,7 @@ class NetLoadError(BatchScore):
 
     def score_batch(self, batch: Batch) -> FloatArray:
         """(B,) The score of each result of a batch."""
-        context, key = batch.context, (repr(self), batch.roles)
+        context, key = batch.context, repr((self, batch.roles))
         if (net := remember(context, key, lambda: self._net_load(context, batch.roles))) is None:
             return np.full(len(batch.weights), np.nan)
         real = remember(context, (key, "series"), lambda: net.of(Sample.of_input(context)))

@@ -85,7 +85,9 @@ class Task:
         rules = rules_of_each(self.members, own_rules or options.get("keep", ()))
         kept = np.concatenate([kept_items(rules[key], x) for key, x in self.members.items()])
         labels = list(map(str, self.context.items[np.unique(kept)]))
-        return options | ({"method": varied(search, keep=labels)} if own_rules else {"keep": labels})
+        return options | (
+            {"method": varied(search, keep=labels)} if own_rules else {"keep": labels}
+        )
 
     def in_turn(self, series: Sequence[FloatArray]) -> FloatArray:
         """Steps x columns for each member, as one table on the steps of the search."""

@@ -35,7 +35,9 @@ def test_names_of_demand(name):
     assert find_roles([name, "wind"]) == Roles((name,), ("wind",))
 
 
-@pytest.mark.parametrize("name", ["Wind Onshore", "solar_3", "PV", "roofPV", "wind_load_factor", "pv_30_deg"])
+@pytest.mark.parametrize(
+    "name", ["Wind Onshore", "solar_3", "PV", "roofPV", "wind_load_factor", "pv_30_deg"]
+)
 def test_names_of_supply(name):
     assert find_roles(["load", name]) == Roles(("load",), (name,))
 
@@ -43,7 +45,15 @@ def test_names_of_supply(name):
 @pytest.mark.parametrize(
     "name",
     [
-        *("download", "window", "wind_speed", "WindDirection", "net_load", "gas_demand", "pv_price"),
+        *(
+            "download",
+            "window",
+            "wind_speed",
+            "WindDirection",
+            "net_load",
+            "gas_demand",
+            "pv_price",
+        ),
         *("wind_deg", "windBearing", "wind_chill", "heat_index", "heating_degree_days", 7),
     ],
 )
@@ -186,3 +196,7 @@ def test_regions_with_one_profile_are_no_parts_of_each_other(example):
 def test_meters_have_no_roles():
     columns = pd.MultiIndex.from_product([["load", "solar"], range(24)])
     assert module.find_roles(ProblemContext.from_profiles(pd.DataFrame(1.0, [0], columns))) is None
+
+
+def test_heat_at_a_temperature_is_still_demand():
+    assert find_roles(["heat_demand_55_degree", "wind"]).demand == ("heat_demand_55_degree",)

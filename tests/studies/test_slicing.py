@@ -226,7 +226,7 @@ def test_scenarios_need_a_variable(growing):
 def test_years_come_in_time_order(growing):
     options = {"k": 2, "method": "ward", "per": "year"}
     result = rep.select(growing.iloc[::-1], **options)
-    pd.testing.assert_frame_equal(result.reconstruct(), rep.select(growing, **options).reconstruct())
+    assert result.reconstruct().equals(rep.select(growing, **options).reconstruct())
 
 
 def test_an_output_is_matched_by_label_without_the_names_of_slices(by_year, by_both):

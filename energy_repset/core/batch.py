@@ -76,8 +76,8 @@ class Batch:
             for items, own, row in zip(subsets, members, labels, strict=True):
                 yield RepSetResult.build(context, features, Choice(items, own.searchsorted(row)))
 
-        layout, weights = Layout.of(context, Choice(pool)), weights.astype(float)
-        return cls(layout, layout.values(), members, weights, labels, results, features.roles)
+        layout, roles = Layout.of(context, Choice(pool)), features.roles
+        return cls(layout, layout.values(), members, weights.astype(float), labels, results, roles)
 
     @property
     def context(self) -> ProblemContext:

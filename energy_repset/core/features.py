@@ -10,6 +10,9 @@ from energy_repset.core.context import ProblemContext
 from energy_repset.core.roles import Roles
 from energy_repset.kernels.arrays import FloatArray
 
+SHARED = "shared by slices"
+"""A key of `fitted` that marks features of several slices together, which no new item has."""
+
 
 @dataclass(frozen=True, eq=False)
 class Probes:

@@ -16,7 +16,7 @@ from energy_repset.core.choice import Choice, largest_share, one_hot
 from energy_repset.core.context import ProblemContext, as_context
 from energy_repset.core.errors import ConfigError, DataError, listing, warn
 from energy_repset.core.explanation import Explanation
-from energy_repset.core.features import Features
+from energy_repset.core.features import SHARED, Features
 from energy_repset.core.layout import Layout
 from energy_repset.core.new_meters import as_meters, remoteness
 from energy_repset.core.outputs import matching_rows
@@ -276,6 +276,11 @@ class RepSetResult:
         """What `assign` takes, as a context and as features on this result's terms."""
         if self.workflow is None:
             raise ConfigError("This result has no workflow to describe new items. Run a Workflow.")
+        if SHARED in self.features.fitted:
+            raise ConfigError(
+                "These periods were chosen for several slices or scenarios together, so new ones "
+                "cannot be assigned. Select on one slice or scenario for that."
+            )
         old, columns = self.context, self._described
         if old.slicer is None:
             items = as_meters(items, old)

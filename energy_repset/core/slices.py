@@ -92,9 +92,8 @@ class SlicedResult(Mapping[Any, RepSetResult]):
         if not set(self.per) <= set(output.index.names):
             rows = None
             if (depth := output.index.nlevels) > 1:  # unnamed levels, or all but the slices'
-                rows = rows_by_label(
-                    output.index, steps if depth > 2 else steps.droplevel([*self.per])
-                )
+                wanted = steps if depth > 2 else steps.droplevel(list(self.per))
+                rows = rows_by_label(output.index, wanted)
             output = (output if rows is None else output.iloc[rows]).set_axis(steps)
         parts = _grouped(output, [output.index.get_level_values(name) for name in self.per])
         self._check_labels(parts, "The output")

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.doubtful import passed_over
 from energy_repset.core.errors import ConfigError, DataError, listing
+from energy_repset.core.features import SHARED
 from energy_repset.core.keep import KeepRules, kept_items
 from energy_repset.core.result import RepSetResult
 from energy_repset.core.slices import SCENARIO
@@ -85,9 +86,9 @@ class Task:
         rules = rules_of_each(self.members, own_rules or options.get("keep", ()))
         kept = np.concatenate([kept_items(rules[key], x) for key, x in self.members.items()])
         labels = list(map(str, self.context.items[np.unique(kept)]))
-        return options | (
-            {"method": varied(search, keep=labels)} if own_rules else {"keep": labels}
-        )
+        if own_rules:
+            return options | {"method": varied(search, keep=labels)}
+        return options | {"keep": labels}
 
     def in_turn(self, series: Sequence[FloatArray]) -> FloatArray:
         """Steps x columns for each member, as one table on the steps of the search."""
@@ -143,7 +144,8 @@ def _regular_in_all(members: Sequence[ProblemContext]) -> BoolArray:
 
 def _laid_on(context: ProblemContext, joint: RepSetResult, workflow: Workflow) -> RepSetResult:
     """The choice that was made on long periods, on the true ones."""
-    choice, features, names = joint.choice.with_other_values(), joint.features, context.columns
+    choice, names = joint.choice.with_other_values(), context.columns
+    features = replace(joint.features, fitted={**joint.features.fitted, SHARED: True})
     source = np.arange(len(names))
     if SCENARIO in names.names:
         source = joint.context.columns.get_indexer(names.droplevel(SCENARIO))

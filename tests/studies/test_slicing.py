@@ -235,3 +235,12 @@ def test_an_output_is_matched_by_label_without_the_names_of_slices(by_year, by_b
         pd.testing.assert_frame_equal(by_year.disaggregate(output), by_year.reconstruct())
     in_order = by_both.representatives.droplevel(["scenario", "period"])
     pd.testing.assert_frame_equal(by_both.disaggregate(in_order), by_both.reconstruct())
+
+
+@pytest.mark.parametrize("method", ["planning", "ward"])
+def test_new_periods_are_not_compared_with_shared_ones(growing, method, tmp_path):
+    result = rep.select(growing, 2, method=method, per="year", shared=True)
+    rep.save(result, tmp_path / "shared")
+    for each in (result, rep.load(tmp_path / "shared")):
+        with pytest.raises(rep.ConfigError, match="together"):
+            each[2030].assign(growing)

@@ -131,7 +131,9 @@ def weights(result: RepSetResult) -> Figure:
     """The share of all hours, or of all meters, that each representative stands for."""
     shares, names, context = result.weights.to_numpy(), numbered(result), result.context
     whole = "meters" if context.calendar is None else "hours"
-    labels = [f"{share:.1%} ({_counted(share * len(context), context.noun)})" for share in shares]
+    choice = result.choice  # a run occurs once, however many periods it holds
+    counts = shares * len(context) if choice.runs else result.occurrences * choice.span
+    labels = [f"{s:.1%} ({_counted(n, context.noun)})" for s, n in zip(shares, counts, strict=True)]
     bars: style.Trace = {
         **{"type": "bar", "hoverinfo": "text"},
         "marker": {"color": [style.colour(i) for i in range(len(names))], "line": {"width": 0}},

@@ -49,6 +49,8 @@ def reconstruction(
     if len(clock) > _MOST_STEPS:
         unit = next((u for u in _BINS if clock.to_period(u).nunique() <= _MOST_BINS), "M")
         note, bins = f"The mean and range of each {_BINS[unit]}.", clock.to_period(unit).start_time
+    if len(context.dropped):
+        note += f" Straight lines bridge skipped {context.noun}s."
 
     panels = []
     for i, variable in enumerate(variables):

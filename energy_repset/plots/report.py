@@ -142,8 +142,12 @@ def _draw(figure: Figure) -> str:
 
 
 def _number(value: float) -> str:
+    if not math.isfinite(value):
+        return ""
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 def _percent(value: float) -> str:
+    if not math.isfinite(value):
+        return ""
     return f"{value:.1%}".replace("-", "\N{MINUS SIGN}") if round(value, 3) else "0.0%"

@@ -18,8 +18,10 @@ def bounds(check: Validation) -> Figure:
     """The best plan's cost and the proven lower bound over time, against the result's own plan."""
     if check.is_estimate:
         raise ConfigError("An estimate has no bounds. Validate on a network.")
-    shown = check.history[["best_cost", "lower_bound"]].replace(-np.inf, np.nan) / abs(check.cost)
-    shown, seconds = shown - np.sign(check.cost), check.history["seconds"]
+    costs = check.history[["best_cost", "lower_bound"]].replace(-np.inf, np.nan)
+    # Runs that relax whole numbers cost less than any plan truly does.
+    costs["best_cost"] = costs["best_cost"].clip(lower=check.best_cost)
+    shown, seconds = (costs - check.cost) / abs(check.cost), check.history["seconds"]
     traces = [
         style.line(seconds, 0 * seconds, style.GREY, name="this plan"),
         style.marked(seconds, shown["best_cost"], style.ACCENT, "best plan"),
@@ -46,6 +48,7 @@ def capacities(check: Validation) -> Figure:
         for name, plan, shade in (("this plan", own, style.COOL), ("best plan", best, style.GREY))
     ]
     note = "Each pair is scaled to its larger bar."
+    note += " Means over the reference model's sets of costs." * check.is_estimate
     note += f" The {len(shown)} of {len(built):,} that differ most." * (len(shown) < len(built))
     is_shared = own.index.get_level_values(1).value_counts() > 1  # a store and its link, say
     names = [literal(f"{name} ({kind})" if is_shared[name] else name) for kind, name in shown]

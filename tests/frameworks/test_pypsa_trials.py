@@ -197,6 +197,7 @@ def test_constraints_of_ones_own_and_whole_numbers(solve):
     assert check.capacities["Generator", "g2"] >= 9 - 1e-6
     assert check.lower_bound <= solve(network, extra_functionality=at_least) <= check.cost * 1.0001
     assert "relaxes whole numbers" in str(check)
+    assert not rep.plots.bounds(check).data[1].y.any()  # no other plan has a true cost
 
 
 def test_a_plan_that_breaks_a_limit_on_capacities_is_not_called_enough():

@@ -238,3 +238,15 @@ def test_missing_plotly_names_the_extra(result, monkeypatch, tmp_path):
 def test_the_plots_of_studies_name_what_they_take(plot, days):
     with pytest.raises(rep.ConfigError, match="Pass what"):
         getattr(rep.plots, plot)(days)
+
+
+def test_weights_count_partial_periods_by_their_hours(make_series):
+    result = rep.select(make_series("2023-01-08", "2023-01-24"), 2, period="week", method="ward")
+    counts = [float(text.split("(")[1].split()[0]) for text in plots.weights(result).data[0].text]
+    assert sum(counts) == pytest.approx(16 / 7, abs=0.1)
+
+
+def test_reconstruction_says_that_it_bridges_skipped_days(make_series):
+    df = make_series()
+    result = rep.select(df[df.index.day != 5], 2, method="ward", missing="skip")
+    assert "skipped days" in subtitle(plots.reconstruction(result))

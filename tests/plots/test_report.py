@@ -81,3 +81,10 @@ def test_a_manager_can_read_the_report_of_meters(tmp_path):
     for trace, label in zip(rep.plots.group_curves(result).data, result.selection, strict=True):
         members = readings.loc[:, result.labels == label]
         np.testing.assert_allclose(trace.y, members.groupby(members.index.hour).mean().mean(axis=1))
+
+
+def test_meters_that_only_export_have_no_load_factor(tmp_path):
+    readings = rep.datasets.load_meters().loc["2017-01-01":"2017-01-08"].iloc[:, :4]
+    result = rep.select(rep.meter_profiles(readings * [-1, -1, 1, 1]), 2, method="ward")
+    assert rep.describe_groups(result)["load_factor"].hasnans
+    assert "<td>nan" not in prose(result, tmp_path)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+import uuid
 from collections.abc import Mapping
 from typing import Any
 
@@ -86,6 +87,8 @@ def _take_apart(value: Any) -> tuple[str, Any]:
             return "stamp", pd.DatetimeIndex([value])
         case datetime.date():
             return "date", value.isoformat()
+        case uuid.UUID():
+            return "uuid", str(value)
     if tag := _TAGS.get(type(value)):
         fields = dataclasses.fields(value)
         return tag, {field.name: getattr(value, field.name) for field in fields}
@@ -137,6 +140,7 @@ _BUILDERS: dict[str, Any] = {
     "duration": pd.Timedelta,
     "stamp": lambda index: index[0],
     "date": datetime.date.fromisoformat,
+    "uuid": uuid.UUID,
     "text": str,
 }
 

@@ -1,5 +1,6 @@
 import datetime
 import json
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -115,9 +116,13 @@ def test_a_file_of_format_1_opens_whole():
 
 @pytest.mark.parametrize(
     "columns",
-    [pd.interval_range(0, 3), pd.interval_range(pd.Timedelta(0), periods=3, freq="h")],
+    [
+        pd.interval_range(0, 3),
+        pd.interval_range(pd.Timedelta(0), periods=3, freq="h"),
+        [uuid.UUID(int=number) for number in range(3)],
+    ],
 )
-def test_intervals_as_names_come_back(make_series, round_trip, columns):
+def test_intervals_and_uuids_as_names_come_back(make_series, round_trip, columns):
     result = rep.select(make_series().set_axis(columns, axis=1), 2, method="ward")
     assert round_trip(result) == result
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from energy_repset.core.errors import DataError
+from energy_repset.core.errors import DataError, listing
 from energy_repset.reading.cells import places
 from energy_repset.reading.numbers import decimal_mark, to_floats
 from energy_repset.reading.options import ReadOptions
@@ -37,6 +37,8 @@ def read_attributes(path: Path) -> pd.DataFrame:
             f"{path} has more cells than names: {places(lines)}. "
             "Name every column, and put numbers with a decimal comma in quotes."
         )
+    if len(twice := names[names.duplicated()].dropna().unique()):
+        raise DataError(f"{path} has several columns named {listing(twice)}. Rename them.")
     if len(lines := table.index[meters.isna()]):
         raise DataError(f"{path} names no meter in {places(lines)}. Fill in or remove that.")
     mark: Any = decimal_mark(table.to_numpy().ravel()) or ("." if separator == "," else None)

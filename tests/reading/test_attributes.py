@@ -43,3 +43,8 @@ def test_each_way_to_save_them_gives_the_same_attributes(attributes, text):
 def test_faults_are_named(attributes, text, message):
     with pytest.raises(rep.DataError, match=message):
         attributes(text, "cp1252")
+
+
+def test_repeated_names_are_refused(attributes):
+    with pytest.raises(rep.DataError, match="several columns named rooms"):
+        attributes("meter,rooms,rooms\na,1,5\nb,2,6\n")

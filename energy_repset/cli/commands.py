@@ -107,6 +107,9 @@ def select(
         raise ConfigError("--within-period names the stores of a PyPSA network. Leave it out.")
     if "pypsa" in (export.export or ()) and models.is_network(data):
         raise ConfigError(f"A network is exported whole, as {REDUCED}. Leave out --export pypsa.")
+    reducing = {"within_period": within_period or (), "horizon": export.span()}
+    if output.out and models.is_network(data):
+        models.check_reduction(data, **reducing)
     if loaded:
         result = loaded.run(_periods(data, zone, periods))
     elif regret:
@@ -115,7 +118,6 @@ def select(
         result = rep.smallest_k(context, most, method or "planning", **options)
     else:
         result = rep.select(data, k or 0, method=method, tz=zone, **vars(periods), **options)
-    reducing = {"within_period": within_period or (), "horizon": export.span()}
     reduced = partial(models.write_reduced, data, result, **reducing)
     show(result, output.write(result, export, inputs, reduced=reduced))
     if output.out and models.is_network(data):

@@ -38,7 +38,7 @@ def main(args: Sequence[str] | None = None) -> int:
 
 
 def _describe(error: Exception) -> str:
-    if isinstance(error, RepSetError):
+    if isinstance(error, RepSetError | ImportError):
         return str(error)
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."

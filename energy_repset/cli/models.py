@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,7 +16,7 @@ from energy_repset.cli.options import Overwrite, Reading, Texts, given, option
 from energy_repset.core.errors import ConfigError, DataError, listing, require
 from energy_repset.storage.atomic import writing
 
-_NETCDF = (".nc", ".nc4")
+_MODELS = (".nc", ".nc4", ".h5")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,8 +46,8 @@ def expand(
 
 
 def is_model(path: Path) -> bool:
-    """Whether a path names netCDF, or the folder of CSV files that PyPSA exports."""
-    return path.suffix.lower() in _NETCDF or _is_csv_network(path)
+    """Whether a path names netCDF, or the HDF5 file or folder of CSV files that PyPSA exports."""
+    return path.suffix.lower() in _MODELS or _is_csv_network(path)
 
 
 def is_network(data: object) -> bool:
@@ -63,9 +63,16 @@ def read_model(path: Path, reading: Reading) -> Any:
         flags = listing(f"--{name.replace('_', '-')}" for name in sorted(idle))
         raise ConfigError(f"{path} says itself what it holds. Leave out {flags}.")
     path.stat()  # PyPSA would take a missing path for the name of a new network
-    is_pypsas = _is_csv_network(path) or path.suffix.lower() in (".h5", ".xlsx")
     with _quietly():
-        return require("pypsa", "pypsa").Network(path) if is_pypsas else read_netcdf(path)
+        if not (_is_csv_network(path) or path.suffix.lower() in (".h5", ".xlsx")):
+            return read_netcdf(path)
+        try:
+            return require("pypsa", "pypsa").Network(path)
+        except (KeyError, RuntimeError) as error:  # HDF5 of another kind, or none at all
+            raise DataError(
+                f"{path} is not a PyPSA network, or damaged ({error!r}). Export the network "
+                "again, or save plain series as CSV or Parquet."
+            ) from None
 
 
 def read_network(path: Path) -> Any:
@@ -84,6 +91,18 @@ def series_of(data: Any, tz: str | None) -> Any:
     if is_network(data) or (is_xarray(data) and alternatives(data)):
         raise ConfigError("For investment periods, scenarios or weather years, use select with -k.")
     return rep.export.xarray_series(data) if is_xarray(data) else data
+
+
+def check_reduction(network: Any, within_period: Sequence[str], horizon: Any) -> None:
+    """Refuse now the options that `to_pypsa` would refuse after the selection."""
+    from energy_repset.core.horizon import horizon_factor
+    from energy_repset.core.vocabulary import match_columns
+    from energy_repset.networks.tables import KINDS
+
+    match_columns([name for kind in KINDS for name in network.c[kind.name].names], within_period)
+    hours = network.snapshot_weightings["objective"]
+    longest = hours.groupby(level=0).sum().max() if network.has_periods else hours.sum()
+    horizon_factor(longest, horizon)
 
 
 def write_reduced(data: Any, result: Any, path: Path, horizon: Any, **options: Any) -> None:

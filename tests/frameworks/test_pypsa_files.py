@@ -45,3 +45,26 @@ def test_the_command_line_takes_a_folder_of_csv_files(town, make_series, tmp_pat
     page = (tmp_path / "days/check.html").read_text("utf-8")
     assert "gas (Store)" in page
     assert "gas (Generator)" in page
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [([], "--horizon"), (["--horizon", "year", "--within-period", "tnak"], "Did you mean 'tank'")],
+)
+def test_the_command_line_refuses_a_reduction_before_it_selects(
+    town, make_series, tmp_path, capsys, monkeypatch, options, message
+):
+    network = town(make_series(end="2025-01-01", freq="12h"))
+    network.add("Store", "tank", bus="town")
+    monkeypatch.setattr(pypsa, "Network", lambda _: network)
+    monkeypatch.setattr(rep, "select", lambda *_, **__: pytest.fail("It selected."))
+    (path := tmp_path / "network.h5").touch()
+    assert main(["select", str(path), "-k", "2", "--out", str(tmp_path / "days"), *options]) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_hdf5_of_another_kind_is_named(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(pypsa, "Network", lambda _: {}["/network"])  # as pandas' HDFStore raises
+    (path := tmp_path / "frame.h5").touch()
+    assert main(["select", str(path), "-k", "2"]) == 1
+    assert "is not a PyPSA network" in capsys.readouterr().err

@@ -9,7 +9,15 @@ from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import ConfigError, listing
 from energy_repset.core.series_shapes import Shapes
 from energy_repset.core.sums import find_sums
-from energy_repset.core.vocabulary import FORECAST, TOTAL, known_kind, matching, place, words
+from energy_repset.core.vocabulary import (
+    FORECAST,
+    SCENARIO,
+    TOTAL,
+    known_kind,
+    matching,
+    place,
+    words,
+)
 
 TYPICAL_COP = 3.0
 _DEMAND, _SUPPLY = ("load", "heat"), ("wind", "solar", "hydro")
@@ -60,14 +68,16 @@ def find_roles(
     otherwise the shape of its values does.
 
     Returns:
-        None if no demand was given, and the data is meters or lacks either demand or supply.
+        None if no demand was given, and the data is meters, holds scenarios side by side, or
+        lacks either demand or supply.
     """
     names = [str(column) for column in context.columns]
     # They stay in the order given, which exports keep.
     demand, supply = (tuple(dict.fromkeys(matching(names, each))) for each in (demand, supply))
     if both := [name for name in demand if name in supply]:
         raise ConfigError(f"{listing(both)} cannot be both demand and supply. Narrow the patterns.")
-    if not (context.calendar or demand or supply):
+    is_one_system = context.calendar and SCENARIO not in context.columns.names
+    if not (is_one_system or demand or supply):
         return None
     kinds = _find_kinds(context, demand, supply)
 

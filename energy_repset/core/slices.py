@@ -16,9 +16,6 @@ from energy_repset.core.result import RepSetResult
 
 CALENDAR_PARTS = {"year": "Y", "quarter": "Q", "month": "M"}
 
-SCENARIO = "scenario"
-"""Columns that differ in a level of this name are alternatives, which never happen together."""
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SlicedResult(Mapping[Any, RepSetResult]):

@@ -11,6 +11,9 @@ from energy_repset.core.config import as_tuple
 from energy_repset.core.errors import ConfigError, suggest
 from energy_repset.kernels.arrays import IntArray
 
+SCENARIO = "scenario"
+"""Columns that differ in a level of this name are alternatives, which never happen together."""
+
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 # The first kind that has a word of the name wins: `wind_speed` is weather, `heat_demand` is heat.

@@ -8,7 +8,6 @@ import numpy as np
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.result import RepSetResult
 from energy_repset.core.roles import Roles, find_roles
-from energy_repset.core.slices import SCENARIO
 from energy_repset.kernels.arrays import FloatArray
 from energy_repset.planning.features import PlanningFeatureEngineer
 from energy_repset.planning.reference import ReferenceModel
@@ -22,7 +21,7 @@ _RESIZED = (0.98, 0.99, 1.0, 1.01, 1.02, 1.04)
 
 def roles_of(result: RepSetResult) -> Roles | None:
     """The roles of a result's columns: its own, or else those that can be found."""
-    if result.context.calendar is None or SCENARIO in result.context.columns.names:
+    if result.context.calendar is None:
         return None
     return result.roles if result.roles and result.chosen_on is None else find_roles(result.context)
 

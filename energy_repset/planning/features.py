@@ -14,6 +14,7 @@ from energy_repset.core.errors import ConfigError, DataError, listing
 from energy_repset.core.features import Features, Target
 from energy_repset.core.roles import Roles, find_roles
 from energy_repset.core.scaling import column_importance
+from energy_repset.core.vocabulary import SCENARIO
 from energy_repset.kernels.arrays import FloatArray, row_chunks
 from energy_repset.planning import probes, tuning
 from energy_repset.planning.plans import Plans, draw_plans, site_factor
@@ -132,6 +133,11 @@ class PlanningFeatureEngineer:
 
     def _roles(self, context: ProblemContext) -> Roles:
         context.need_calendar("PlanningFeatureEngineer", "Use DirectProfileFeatureEngineer.")
+        if SCENARIO in context.columns.names:
+            raise ConfigError(
+                "These columns hold scenarios, which must not be summed as one system. Call "
+                "rep.select, which keeps them apart, or give one scenario."
+            )
         if self.roles and (self.demand or self.supply):
             raise ConfigError("The roles are given in full, so leave out demand= and supply=.")
         roles = self.roles or find_roles(context, self.demand, self.supply)

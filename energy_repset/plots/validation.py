@@ -19,8 +19,6 @@ def bounds(check: Validation) -> Figure:
     if check.is_estimate:
         raise ConfigError("An estimate has no bounds. Validate on a network.")
     costs = check.history[["best_cost", "lower_bound"]].replace(-np.inf, np.nan)
-    # Runs that relax whole numbers cost less than any plan truly does.
-    costs["best_cost"] = costs["best_cost"].clip(lower=check.best_cost)
     shown, seconds = (costs - check.cost) / abs(check.cost), check.history["seconds"]
     traces = [
         style.line(seconds, 0 * seconds, style.GREY, name="this plan"),

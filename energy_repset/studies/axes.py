@@ -12,7 +12,8 @@ from energy_repset.core.config import as_tuple
 from energy_repset.core.context import ProblemContext, as_context
 from energy_repset.core.errors import ConfigError
 from energy_repset.core.result import RepSetResult
-from energy_repset.core.slices import CALENDAR_PARTS, SCENARIO, SlicedResult, Split, naming, split
+from energy_repset.core.slices import CALENDAR_PARTS, SlicedResult, Split, naming, split
+from energy_repset.core.vocabulary import SCENARIO
 from energy_repset.reading import arrays
 from energy_repset.studies.models import is_network, network_options, with_roles
 from energy_repset.studies.pathways import PathwayModel

@@ -5,7 +5,7 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-from energy_repset.core.context import ProblemContext, as_context
+from energy_repset.core.context import SLICING, ProblemContext, as_context
 from energy_repset.core.errors import ConfigError, counted, warn
 from energy_repset.core.result import RepSetResult
 from energy_repset.kernels.progress import progress
@@ -52,7 +52,7 @@ def refine(
     """
     if not isinstance(rounds, Integral) or rounds < 1:
         raise ConfigError(f"refine: rounds={rounds!r} is invalid. Give a whole number from 1.")
-    slicing = {name: options.pop(name, None) for name in ("period", "missing", "tz")}
+    slicing = {name: options.pop(name, None) for name in SLICING}
     if not is_network(data):
         if not callable(model):
             raise ConfigError("refine needs a model: a function of a result, or a network as data.")

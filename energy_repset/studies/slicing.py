@@ -15,8 +15,8 @@ from energy_repset.core.errors import ConfigError, DataError, listing
 from energy_repset.core.features import SHARED
 from energy_repset.core.keep import KeepRules, kept_items
 from energy_repset.core.result import RepSetResult
-from energy_repset.core.slices import SCENARIO
 from energy_repset.core.totals import with_totals
+from energy_repset.core.vocabulary import SCENARIO
 from energy_repset.kernels.arrays import BoolArray, FloatArray
 from energy_repset.resolver import varied
 from energy_repset.workflow import Workflow

@@ -12,7 +12,8 @@ import pandas as pd
 from energy_repset.core.config import Positive, component
 from energy_repset.core.errors import ConfigError, SolverError, counted, warn
 from energy_repset.core.result import RepSetResult
-from energy_repset.core.slices import SCENARIO, SlicedResult, slices_of
+from energy_repset.core.slices import SlicedResult, slices_of
+from energy_repset.core.vocabulary import SCENARIO
 from energy_repset.kernels.progress import progress
 from energy_repset.networks.bounds import Planes, excess
 from energy_repset.networks.outcome import SURPLUS, UNSERVED, as_it_ran, misses
@@ -196,6 +197,7 @@ def validate(
 
     best = own if has_whole_numbers else planes.best
     if has_whole_numbers:
+        history["best_cost"] = best.cost
         notes.append(
             "The bound relaxes whole numbers. The cost keeps them, so only this plan has one."
         )

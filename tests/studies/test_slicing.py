@@ -205,7 +205,11 @@ def test_irregular_periods_are_not_shared(make_series):
 
 def test_a_context_keeps_its_scenarios_apart(growing):
     frame = as_scenarios(growing)
-    assert rep.select(rep.ProblemContext(frame), 3, checks=0) == rep.select(frame, 3, checks=0)
+    result = rep.select(frame, 3, checks=0)
+    assert rep.select(rep.ProblemContext(frame), 3, checks=0) == result
+    assert "net_load" not in rep.ObjectiveSet.fidelity().evaluate(result)
+    with pytest.raises(rep.ConfigError, match="keeps them apart"):
+        rep.smallest_k(frame, 0.1, "planning")
 
 
 def test_shared_periods_are_never_judged_by_made_up_dates(make_series):

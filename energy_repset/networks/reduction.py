@@ -63,7 +63,7 @@ def pypsa_series(network: Network, tz: str | None = None) -> pd.DataFrame:
         if not is_selected_on((kind, attribute)):
             continue
         component = network.c[kind]
-        known = component.static.get("carrier", pd.Series(dtype=str))
+        known = component.static.get("carrier", pd.Series(dtype=str)).fillna("")
         carriers = [known.get(column, "") for column in table]
         names = [
             f"{component.list_name}.{attribute}.{name}" + f" ({carrier})" * (carrier not in name)

@@ -10,6 +10,8 @@ from energy_repset.networks.storage import Storage
 from energy_repset.networks.tables import Kind, Network, dense
 from energy_repset.networks.terms import ABSENT, Terms
 
+_LIMIT = "GlobalConstraint-"
+
 
 class Levels:
     """The stores, or the storage units, of a network whose model has been built.
@@ -49,7 +51,21 @@ class Levels:
                     opening += self.periods[number].ends[[-1]] * (source == number)
                 storage.link(opening, given=source < 0)
         self._price_level()
-        self._correct_limits()
+        for name in self._rules(_LIMIT):
+            self._correct_limit(name)
+
+    def correct_added_limits(self) -> None:
+        """Treat the user's global limits like PyPSA's, if they read no level but a final one."""
+        depletes = ~self._flag(self.kind.cyclic)
+        for name in self._rules(_LIMIT):
+            labels = self._model.constraints[name].vars.values
+            others = [
+                np.setdiff1d(s.levels.labels[:, s.linked], s.levels.labels[-1, depletes])
+                for s in self.periods
+                if s.mistakes_level(labels)
+            ]
+            if others and not np.isin(labels, np.concatenate(others)).any():
+                self._correct_limit(name)
 
     def assign_prices(self) -> None:
         """Give the snapshots the shadow prices of the constraints that were replaced."""
@@ -89,25 +105,18 @@ class Levels:
         for name in self._rules("CVaR-excess-"):
             self._replace(name, corrected(self._model.constraints[name].lhs))
 
-    def _correct_limits(self) -> None:
-        """Global limits read depletion from a last snapshot; give them the true final level."""
-        depletes = ~self._flag(self.kind.cyclic)
-        periods = [
-            (storage, timeline.factor)
-            for storage, timeline in zip(self.periods, self._pathway.timelines, strict=True)
-            if (storage.linked & depletes).any()
-        ]
-        for name in self._rules("GlobalConstraint-") if periods else ():
-            limit, corrections = self._model.constraints[name], []
-            for storage, factor in periods:
-                last = storage.levels[[-1]]
-                if (rates := last.rates_in(limit)[:, 0] * storage.linked).any():
-                    final = storage.ends[[-1]] * factor + self._initial * (1 - factor)
-                    corrections.append(((final - last) * rates).total(by_row=True))
-            if corrections:
-                axes = [limit.indexes[axis] for axis in limit.coord_dims]
-                correction = sum(corrections[1:], corrections[0]).expression(self._model, axes)
-                self._replace(name, limit.lhs + correction)
+    def _correct_limit(self, name: str) -> None:
+        """A global limit reads depletion from a last snapshot; give it the true final level."""
+        limit, corrections = self._model.constraints[name], []
+        for storage, timeline in zip(self.periods, self._pathway.timelines, strict=True):
+            last = storage.levels[[-1]]
+            if (rates := last.rates_in(limit)[:, 0] * storage.linked).any():
+                final = storage.ends[[-1]] * timeline.factor + self._initial * (1 - timeline.factor)
+                corrections.append(((final - last) * rates).total(by_row=True))
+        if corrections:
+            axes = [limit.indexes[axis] for axis in limit.coord_dims]
+            correction = sum(corrections[1:], corrections[0]).expression(self._model, axes)
+            self._replace(name, limit.lhs + correction)
 
     def _rules(self, prefix: str) -> list[str]:
         return [name for name in self._model.constraints if name.startswith(prefix)]

@@ -113,7 +113,7 @@ class ReducedOptimization(OptimizationAccessor):  # type: ignore[misc]
 
     def assign_solution(self) -> None:
         """Assign PyPSA's solution, with the mean level of storage on each snapshot."""
-        self._refuse_mistaken_level()
+        self._refuse_mistaken_level(is_solved=True)
         super().assign_solution()
         self._record(Storage.assign_levels)
 
@@ -182,8 +182,11 @@ class ReducedOptimization(OptimizationAccessor):  # type: ignore[misc]
                     tables |= read(storage)
             self.pathway = self.pathway.with_solved(solved)
 
-    def _refuse_mistaken_level(self) -> None:
+    def _refuse_mistaken_level(self, is_solved: bool = False) -> None:
+        """Refuse what the user wrote on PyPSA's level, unless it can still be corrected."""
         model = self._n.model
+        for levels in () if is_solved else self._levels:
+            levels.correct_added_limits()
         rules = {name: model.constraints[name] for name in set(model.constraints) - self._built}
         for name, rule in {**rules, "the objective": model.objective}.items():
             for storage in self._storage:

@@ -105,12 +105,15 @@ def test_users_constrain_the_true_level(town, solve, choose, repeated_days):
 
     def on_true_level(n, snapshots):
         n.model.add_constraints(n.optimize.level("Store").sel(time=date) >= 300, name="reserve")
+        final = n.model["Store-e"].loc[snapshots[-1], ["lake"]]  # as PyPSA-Eur limits its CO2
+        n.model.add_constraints(final >= 280, name="GlobalConstraint-final")
 
     def on_snapshots(n, snapshots):
-        n.model.add_constraints(n.model["Store-e"] <= 300, name="flood")
+        n.model.add_constraints(n.model["Store-e"] <= 300, name="GlobalConstraint-flood")
 
     solve(reduced, extra_functionality=on_true_level)
-    assert export.from_pypsa(reduced, network).stores_t.e.loc[date, "lake"] == pytest.approx(300)
+    level = export.from_pypsa(reduced, network).stores_t.e["lake"]
+    assert level[[date, frame.index[-1]]].tolist() == pytest.approx([300, 280])
     with pytest.raises(rep.ConfigError, match=r'flood would not hold.*level\("Store"\)'):
         solve(reduced, extra_functionality=on_snapshots)
 

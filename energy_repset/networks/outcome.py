@@ -13,7 +13,7 @@ from energy_repset.networks.tables import Network, bare
 from energy_repset.networks.trials import BALANCE, Trials, quietly
 
 UNSERVED, SURPLUS = "unserved energy", "surplus energy"
-_TOLERANCE = 1e-6
+_NOISE = 1e-6  # of the terms of a row, and of a tenth of a typical load
 
 
 def misses(trials: Trials, run: Run) -> pd.DataFrame:
@@ -33,6 +33,11 @@ def misses(trials: Trials, run: Run) -> pd.DataFrame:
     parts = [part.set_axis(columns, axis=1) for part in parts if len(part)]
     found = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
     return found.astype({"amount": float})
+
+
+def needs_slack(trials: Trials, run: Run) -> bool:
+    """Whether a run misses any constraint by more than a solver's noise."""
+    return bool(_lacks(trials, run))
 
 
 def as_it_ran(trials: Trials, run: Run) -> Network:
@@ -71,7 +76,7 @@ def _lacks(trials: Trials, run: Run) -> dict[str, Any]:
     values = run.values[: len(program.cost)]
     reached, size = program.matrix @ values, abs(program.matrix) @ abs(values)
     lack = np.clip(reached, *program.rows) - reached
-    lack[abs(lack) <= _TOLERANCE * (1 + size)] = 0
+    lack[abs(lack) <= _NOISE * (program.power / 10 + size)] = 0
     by_label = np.nan_to_num(_by_label(lack, constraints.label_index.clabels, constraints))
     found = {name: constraints[name].labels for name in constraints}
     found = {name: labels.copy(data=by_label[labels.values]) for name, labels in found.items()}
@@ -87,7 +92,7 @@ def _shed(trials: Trials, run: Run) -> pd.DataFrame:
     values = _by_label(run.values, model.variables.label_index.vlabels, model.variables)
     power = _table(labels.copy(data=values[labels.values]), trials)[static.index] * static["sign"]
     places = [*map(static.index.get_level_values, range(static.index.nlevels - 1)), static["bus"]]
-    return power.where(power > _TOLERANCE, 0).T.groupby(places).sum().T
+    return power.where(power > _NOISE * trials.program.power / 10, 0).T.groupby(places).sum().T
 
 
 def _by_label(values: FloatArray, labels: IntArray, blocks: Any) -> FloatArray:

@@ -16,7 +16,7 @@ from energy_repset.core.slices import SlicedResult, slices_of
 from energy_repset.core.vocabulary import SCENARIO
 from energy_repset.kernels.progress import progress
 from energy_repset.networks.bounds import Planes, excess
-from energy_repset.networks.outcome import SURPLUS, UNSERVED, as_it_ran, misses
+from energy_repset.networks.outcome import SURPLUS, UNSERVED, as_it_ran, misses, needs_slack
 from energy_repset.networks.tables import Network
 from energy_repset.networks.trials import Trials
 from energy_repset.objectives.regret import yardstick_for
@@ -205,7 +205,7 @@ def validate(
         seconds = history["seconds"].diff().mean()
         notes.append(f"{solver_name} is not warm-started, so each run took {seconds:.2g} s.")
     for name, run in {"This plan": own, "The best plan": best}.items():
-        if run.values[len(trials.program.cost) :].max(initial=0) > 1e-6:
+        if needs_slack(trials, run):
             notes.append(
                 f"{name} needs slack, at {trials.slack_price:,.0f} a unit: "
                 "the network as it is could not run."

@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import linopy
@@ -18,7 +18,8 @@ from energy_repset.networks.pathway import Pathway
 from energy_repset.networks.refusals import refuse_changed_axes, refuse_timed_units
 from energy_repset.networks.seams import mend_seams, spans_snapshots
 from energy_repset.networks.storage import Storage
-from energy_repset.networks.tables import KINDS, Network, Tables, active
+from energy_repset.networks.tables import KINDS, Network, Tables, active, bare, rows_of
+from energy_repset.networks.terms import Terms
 
 
 def needs_timeline(network: Network) -> bool:
@@ -103,17 +104,15 @@ class ReducedOptimization(OptimizationAccessor):  # type: ignore[misc]
                 "There is no model with storage yet. Call level() after optimize.create_model(), "
                 "or within extra_functionality."
             )
-        if component not in built:
-            raise ConfigError(f"The model has no {component!r}. {suggest(component, built)}")
-        if period not in (periods := self.pathway.periods or (None,)):
-            raise ConfigError(f"Give level() one of these as its period: {listing(periods)}.")
-        time = self.pathway.timelines[periods.index(period)].original.rename("time")
-        storage = built[component].periods[periods.index(period)]
+        _check_level(component, built, period, self.pathway.periods)
+        number = 0 if period is None else self.pathway.periods.index(period)
+        time = self.pathway.timelines[number].original.rename("time")
+        storage = built[component].periods[number]
         return storage.level(np.arange(len(time))).expression(self._n.model, [time, storage.names])
 
     def assign_solution(self) -> None:
         """Assign PyPSA's solution, with the mean level of storage on each snapshot."""
-        self._refuse_mistaken_level(is_solved=True)
+        self._refuse_mistaken_level()
         super().assign_solution()
         self._record(Storage.assign_levels)
 
@@ -164,7 +163,7 @@ class ReducedOptimization(OptimizationAccessor):  # type: ignore[misc]
         def prepare(network: Network, snapshots: pd.Index) -> None:
             if extra:
                 extra(network, snapshots)
-            self._refuse_mistaken_level()
+            self._review_additions()
             # HiGHS would take the simplex method, which is slow along a year of linked levels.
             is_linked = any(storage.linked.any() for storage in self._storage)
             if is_open and is_linked and network.model.type == "LP":
@@ -182,11 +181,14 @@ class ReducedOptimization(OptimizationAccessor):  # type: ignore[misc]
                     tables |= read(storage)
             self.pathway = self.pathway.with_solved(solved)
 
-    def _refuse_mistaken_level(self, is_solved: bool = False) -> None:
-        """Refuse what the user wrote on PyPSA's level, unless it can still be corrected."""
-        model = self._n.model
-        for levels in () if is_solved else self._levels:
+    def _review_additions(self) -> None:
+        """Correct what the user wrote on PyPSA's level, or else refuse it."""
+        for levels in self._levels:
             levels.correct_added_limits()
+        self._refuse_mistaken_level()
+
+    def _refuse_mistaken_level(self) -> None:
+        model = self._n.model
         rules = {name: model.constraints[name] for name in set(model.constraints) - self._built}
         for name, rule in {**rules, "the objective": model.objective}.items():
             for storage in self._storage:
@@ -197,6 +199,29 @@ class ReducedOptimization(OptimizationAccessor):  # type: ignore[misc]
                         f"{name} would not hold through the year. Write it on "
                         f'network.optimize.level("{kind.name}").'
                     )
+
+
+class FullOptimization(OptimizationAccessor):  # type: ignore[misc]
+    """`network.optimize` of a full network, so that one `extra_functionality` serves both."""
+
+    def level(self, component: str = "Store", period: int | None = None) -> linopy.LinearExpression:
+        """As on a reduced network. Here it is PyPSA's own variable."""
+        network, kinds = self._n, {kind.name: kind for kind in KINDS}
+        _check_level(component, kinds, period, tuple(network.periods))
+        names, rows = active(network.c[component]), rows_of(network, period)
+        terms = Terms.read(network.model, f"{component}-{kinds[component].level}", names, rows)
+        return terms.expression(
+            network.model, [bare(network.snapshots[rows]).rename("time"), names]
+        )
+
+
+def _check_level(
+    component: str, known: Collection[str], period: int | None, periods: tuple[int, ...]
+) -> None:
+    if component not in known:
+        raise ConfigError(f"The model has no {component!r}. {suggest(component, known)}")
+    if period not in (periods or (None,)):
+        raise ConfigError(f"Give level() one of these as its period: {listing(periods or [None])}.")
 
 
 def _explore(network: Network, *arguments: Any, **options: Any) -> pd.Series | None:

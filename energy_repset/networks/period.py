@@ -159,14 +159,15 @@ def _reduce(
 
 
 def _loads_first(result: RepSetResult) -> RepSetResult:
-    """A result that lists loads, then availability, and then the rest.
+    """A result that lists loads, availability and the rest, each with its negative ones last.
 
     Series that are multiples of each other stay so, with the scaling of the first among them. That
     must be the one which was scaled for the plan, and not a limit that only follows it.
     """
     frame = result.context.df_raw
     names = [str(column) for column in frame]
-    order = np.lexsort([[part not in n for n in names] for part in (".p_max_pu.", "loads.p_set.")])
+    kinds = [[part not in name for name in names] for part in (".p_max_pu.", "loads.p_set.")]
+    order = np.lexsort([frame.mean() < 0, *kinds])
     return result if result.choice.factors is None else result.apply(frame.iloc[:, order])
 
 

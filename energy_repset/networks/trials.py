@@ -79,6 +79,8 @@ class Trials:
         **model_options: Any,
     ) -> None:
         require("pypsa", "pypsa")
+        from energy_repset.networks.optimization import FullOptimization
+
         self.solver_name, self.solver_options = solver_name, dict(solver_options or {})
         self.extra_functionality = extra_functionality
         periods = {"multi_investment_periods": network.has_periods}
@@ -88,6 +90,7 @@ class Trials:
             network.snapshot_weightings,
             {key: table.copy() for key, table in inputs(network).items()},
         )
+        self.network.optimize = FullOptimization(self.network)
         self.model = self._model_of(self.network)
         self.program, self.capacities = Program.of(self.model), capacity_columns(self.model)
         self.box = self.program.box()[:, self.capacities]
@@ -105,7 +108,7 @@ class Trials:
         """The cost and the capacities of the model on a result's representatives."""
         reduced = to_pypsa(self.network, result, **options)
         model = self._model_of(reduced)
-        reduced.optimize._refuse_mistaken_level()
+        reduced.optimize._review_additions()
         program = Program.of(model).with_slack(self._prices(reduced))
         program = program if whole_numbers else program.relaxed()
         capacities = capacity_columns(model)[self.capacities.index].to_numpy()

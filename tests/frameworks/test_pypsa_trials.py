@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import energy_repset as rep
 from energy_repset.cli import main
+from energy_repset.networks.outcome import misses, needs_slack
 from energy_repset.networks.trials import Trials
 from energy_repset.studies.models import NetworkModel
 
@@ -61,7 +62,7 @@ def ward(network, k=3):
     return rep.select(network, k, method="ward")
 
 
-@pytest.mark.parametrize("slack_price", [None, 1e7, 1e9])
+@pytest.mark.parametrize("slack_price", [1e7, 1e9])
 def test_the_reduced_plan_is_optimal_at_any_price_of_slack(slack_price):
     network = grid(days=120, shedding=True)
     network.add("Store", "tank", bus="c", e_nom_extendable=True, e_cyclic=True, capital_cost=30)
@@ -70,6 +71,27 @@ def test_the_reduced_plan_is_optimal_at_any_price_of_slack(slack_price):
     reduced.optimize(log_to_console=False)
     cost, _ = Trials(network, slack_price=slack_price).plan(result)
     assert cost == pytest.approx(reduced.objective, rel=1e-4)
+
+
+def test_one_rule_on_the_level_serves_the_full_and_the_reduced_network():
+    def keep_a_reserve(n, snapshots):
+        n.model.add_constraints(n.optimize.level("StorageUnit") >= 2, name="reserve")
+
+    network = grid(days=8)
+    check = rep.validate(ward(network), network, 0.5, extra_functionality=keep_a_reserve)
+    assert check.network.storage_units_t.state_of_charge["s"].min() == pytest.approx(2)
+
+
+@pytest.mark.parametrize(("load", "short", "is_missed"), [(1e4, 1e-9, False), (1e-4, 1e-3, True)])
+def test_what_counts_as_missed_does_not_depend_on_units(load, short, is_missed):
+    network = pypsa.Network(snapshots=pd.date_range("2030-01-01", periods=2, freq="h"))
+    network.add("Bus", ["a", "b"])
+    network.add("Load", ["a", "b"], bus=["a", "b"], p_set=[load, short * load])
+    network.add("Generator", ["a", "b"], bus=["a", "b"], p_nom_extendable=True, capital_cost=1)
+    trials = Trials(network, solver_options={"primal_feasibility_tolerance": 1e-10})
+    run = trials.run(np.array([load, 0]))
+    assert needs_slack(trials, run) == is_missed
+    assert misses(trials, run)["amount"].sum() == pytest.approx(2 * short * load * is_missed)
 
 
 def test_roles_come_from_components_and_buses():

@@ -1,12 +1,12 @@
 """Components by name: the built-in ones, and those that other packages add by entry point."""
 
-import inspect
 import pkgutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from energy_repset.core import protocols
+from energy_repset.core.config import signature
 from energy_repset.core.errors import ConfigError, suggest, warn
 
 KINDS: dict[str, type] = {
@@ -132,7 +132,7 @@ def create(kind: str, name: str, /, **options: Any) -> Any:
     cls = entry.load()
     if not entry.is_built_in:
         try:
-            inspect.signature(cls).bind(**options)
+            signature(cls).bind(**options)
         except TypeError as error:
             raise PluginError(f"The plugin {name!r} of {entry.distribution}: {error}.") from None
     made = cls(**options)

@@ -1,7 +1,6 @@
 """From a method's name and options to a workflow, for `select`, the studies and the commands."""
 
 import dataclasses
-import inspect
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from energy_repset import plugins
-from energy_repset.core.config import as_tuple
+from energy_repset.core.config import as_tuple, signature
 from energy_repset.core.context import SLICING, ProblemContext, as_context
 from energy_repset.core.errors import ConfigError, suggest
 from energy_repset.core.protocols import SearchAlgorithm
@@ -82,10 +81,10 @@ def workflow_for(
     if isinstance(method, str):
         cls = _search_class(method, options)
         options = {"k": k, **getattr(cls, "default_options", {}), **options}
-        if "objective_set" in inspect.signature(cls).parameters:
+        if "objective_set" in signature(cls).parameters:
             own = as_objectives(scores) or _distribution_scores(context, importance, groups)
             options.setdefault("objective_set", own)
-        if random_state is not None and "random_state" in inspect.signature(cls).parameters:
+        if random_state is not None and "random_state" in signature(cls).parameters:
             options["random_state"] = random_state
     elif (own_k := getattr(method, "k", k)) != k:
         raise ConfigError(f"k={k} was given, but the search has k={own_k}. Make them agree.")
@@ -120,7 +119,7 @@ def workflow_at(context: ProblemContext, recipe: Any, k: int, **options: Any) ->
         **options: As for `workflow_for`.
     """
     if callable(recipe):
-        recipe = recipe(k=k) if "k" in inspect.signature(recipe).parameters else recipe(k)
+        recipe = recipe(k=k) if "k" in signature(recipe).parameters else recipe(k)
     elif isinstance(recipe, Workflow):
         recipe = replace(recipe, search_algorithm=varied(recipe.search_algorithm, k=k))
     elif not isinstance(recipe, str | None):
@@ -182,11 +181,11 @@ def _search_class(name: str, options: Mapping[str, Any]) -> Any:
             f'as in method=rep.KMedoidsSearch(k, method="{name}").'
         )
     entry = plugins.find(_SEARCHES, name)
-    own = inspect.signature(entry.load()).parameters
+    own = signature(entry.load()).parameters
     if entry.is_built_in and (unknown := [option for option in options if option not in own]):
         if unknown[0] in SLICING:
             raise ConfigError(f"{unknown[0]}= belongs to the data. Pass a rep.ProblemContext.")
-        known = {*own, *inspect.signature(workflow_for).parameters, *SLICING}
+        known = {*own, *signature(workflow_for).parameters, *SLICING}
         hint = suggest(unknown[0], sorted(known - {"context", "search_options"}))
         raise ConfigError(f"With method={name!r} there is no option {unknown[0]!r}. {hint}")
     return entry.load()
@@ -196,7 +195,7 @@ def _engineer(given: Any, options: dict[str, Any], is_default: bool) -> Any:
     """A feature engineer with these options. One that is made by name groups columns by kind."""
     is_named = isinstance(given, str)
     cls = plugins.find("feature_engineers", given).load() if is_named else type(given)
-    own = inspect.signature(cls).parameters
+    own = signature(cls).parameters
     if unknown := [name for name in options if name not in own]:
         raise ConfigError(
             f"{', '.join(unknown)} would have no effect on {cls.__name__}. Leave that out, or "

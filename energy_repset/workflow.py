@@ -58,7 +58,7 @@ class Workflow:
         """The representation models, in the order in which they apply."""
         return as_tuple(self.representation_model)
 
-    def reassigned(self, model: RepresentationModel) -> "Workflow":
+    def reassigned(self, model: RepresentationModel) -> Workflow:
         """The same workflow, with one more model that assigns before any values are altered."""
         models = sorted((*self.models, model), key=lambda each: isinstance(each, AltersValues))
         return replace(self, representation_model=tuple(models))

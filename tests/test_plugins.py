@@ -55,6 +55,12 @@ def test_a_plain_class_works_by_name_and_is_saved_with_its_options(install, days
         rep.select(days, 2, method="first", ofset=3)
 
 
+def test_a_plugin_may_have_annotations_that_only_a_type_checker_resolves(install, days, tmp_path):
+    install("alpha", "first", FIRST_DAYS.replace("(self, k,", "(self, k: NotImported,"))
+    result = rep.select(days, 2, method="first")
+    assert rep.load(rep.save(result, tmp_path / "saved")).workflow.run(days) == result
+
+
 def test_a_result_loads_without_its_plugin(install, days, tmp_path, monkeypatch):
     install("alpha", "first")
     result = rep.select(days, 2, method="first")

@@ -186,7 +186,7 @@ def components(
             typer.echo(f"  {entry.name:<20} {entry.target.rpartition(':')[2]}{source}")
 
 
-def _periods(data: Any, zone: str | None, periods: Periods) -> "rep.ProblemContext":
+def _periods(data: Any, zone: str | None, periods: Periods) -> rep.ProblemContext:
     """Cut what was read into periods."""
     frame, slicer = models.series_of(data, zone), rep.TimeSlicer(periods.period)
     return rep.ProblemContext(frame, slicer, missing=periods.missing, tz=zone)  # type: ignore[arg-type]

@@ -18,7 +18,7 @@ Saved = Annotated[Path, typer.Argument(help=f"A {RESULT}, or the folder that hol
 _MOST_ROWS = 20
 
 
-def load_alone(path: Path, *others: object) -> "rep.Workflow":
+def load_alone(path: Path, *others: object) -> rep.Workflow:
     """The workflow in a file, which leaves no room for other options."""
     if any(others):
         raise ConfigError(f"{path} sets the whole workflow. Leave out -k, --method and the like.")
@@ -39,7 +39,7 @@ def write_table(table: Any, out: Path | None, overwrite: bool) -> None:
         typer.echo(f"\nWrote {out}")
 
 
-def show(result: "rep.RepSetResult | rep.SlicedResult", written: str = "") -> None:
+def show(result: rep.RepSetResult | rep.SlicedResult, written: str = "") -> None:
     """Print the summary, the errors of each column of a time series, any rules and any files."""
     if isinstance(result, rep.SlicedResult):
         for number, (label, own) in enumerate(result.items()):
@@ -51,7 +51,7 @@ def show(result: "rep.RepSetResult | rep.SlicedResult", written: str = "") -> No
         typer.echo(f"\n{written}")
 
 
-def _show_one(result: "rep.RepSetResult") -> None:
+def _show_one(result: rep.RepSetResult) -> None:
     from energy_repset.core.summary import details, headline
 
     notes = "\n".join(details(result))
@@ -62,7 +62,7 @@ def _show_one(result: "rep.RepSetResult") -> None:
     typer.echo("\n\n".join(str(part) for part in (*parts, result.explanation) if part))
 
 
-def _errors(result: "rep.RepSetResult") -> str:
+def _errors(result: rep.RepSetResult) -> str:
     scores: dict[str, Any] = {
         "total": rep.MeanError(share_of="total"),
         "peak": rep.PeakError(),
@@ -74,7 +74,7 @@ def _errors(result: "rep.RepSetResult") -> str:
     return f"Errors, as shares of each column's total or else of its range\n{table}"
 
 
-def _groups(result: "rep.RepSetResult") -> str:
+def _groups(result: rep.RepSetResult) -> str:
     table = rep.describe_groups(result)
     formats = {
         "meters": ("meters", "{:,}"),

@@ -28,7 +28,7 @@ def main(args: Sequence[str] | None = None) -> int:
         warnings.showwarning = lambda message, *_, **__: say("Warning", message)
         try:
             return app([*args] or ["--help"], prog_name="energy-repset", standalone_mode=False) or 0
-        except (KeyboardInterrupt, typer.Abort):
+        except KeyboardInterrupt, typer.Abort:
             return 130
         except Exception as error:
             if os.environ.get("ENERGY_REPSET_TRACEBACK"):

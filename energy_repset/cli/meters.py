@@ -56,7 +56,7 @@ def cluster(
     meters = rep.meter_profiles(file, **profiles.arguments(), **given(reading))
     options["explainer"] = False if explainer == "none" else explainer
 
-    def build(k: int) -> "rep.Workflow":
+    def build(k: int) -> rep.Workflow:
         return rep.workflow_for(meters, k, method, **options)
 
     if loaded or (k and method):

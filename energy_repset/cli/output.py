@@ -79,7 +79,7 @@ class Output:
 
     def write(
         self,
-        result: "rep.RepSetResult | rep.SlicedResult",
+        result: rep.RepSetResult | rep.SlicedResult,
         export: Export,
         inputs: Sequence[Path],
         attributes: Any = None,
@@ -109,7 +109,7 @@ class Output:
     def _fill(
         self,
         folder: Path,
-        result: "rep.RepSetResult | rep.SlicedResult",
+        result: rep.RepSetResult | rep.SlicedResult,
         export: Export,
         attributes: Any,
     ) -> None:
@@ -129,7 +129,7 @@ class Output:
         write_files({name: content for name, content in files.items() if len(content)}, folder)
 
 
-def _explained(result: "rep.RepSetResult", attributes: Any) -> dict[str, Any]:
+def _explained(result: rep.RepSetResult, attributes: Any) -> dict[str, Any]:
     """The rules, and for meters their groups and the query."""
     rules, made = result.explanation, result.context.profiling
     files: dict[str, Any] = {RULES: f"{rules}\n"} if rules else {}
@@ -140,6 +140,6 @@ def _explained(result: "rep.RepSetResult", attributes: Any) -> dict[str, Any]:
     return files
 
 
-def _dropped(result: "rep.RepSetResult") -> dict[str, Any]:
+def _dropped(result: rep.RepSetResult) -> dict[str, Any]:
     table = result.context.dropped.rename("reason").rename_axis(result.context.noun)
     return {DROPPED: table.reset_index()}

@@ -136,8 +136,8 @@ class Calendar:
         lookup = np.arange(self.grid.shape[1])
         if self.days is not None:  # back from the longest month's days to this one's
             day, within_day = np.divmod(lookup, self.slots_per_day)
-            day = _stretch(day, self.days.max(), self.days[item])
-            lookup = day * self.slots_per_day + within_day
+            own_day = _stretch(day, self.days.max(), self.days[item])
+            lookup = own_day * self.slots_per_day + within_day
         slots = np.unique(lookup, return_index=True)[1]
         return self.grid[item, slots], slots, np.full(len(slots), self.step / HOUR), lookup
 
@@ -168,7 +168,7 @@ class Calendar:
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-def _stretch(day: IntArray, of: IntArray, onto: IntArray) -> IntArray:
+def _stretch(day: IntArray, of: IntArray | np.integer, onto: IntArray | np.integer) -> IntArray:
     """The day, out of `onto`, on which the middle of a day out of `of` falls."""
     return (2 * day + 1) * onto // (2 * of)
 

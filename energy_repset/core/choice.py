@@ -24,7 +24,7 @@ def largest_share(shares: sparse.csr_array) -> IntArray:
     starts = shares.indptr[:-1]
     largest = np.repeat(np.maximum.reduceat(shares.data, starts), np.diff(shares.indptr))
     columns = np.where(shares.data >= largest * (1 - TIE), shares.indices, shares.shape[1])
-    return np.minimum.reduceat(columns, starts).astype(np.intp)
+    return np.asarray(np.minimum.reduceat(columns, starts), np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +118,7 @@ class Choice:
         revised = replace(self, shares=shares, scale=scale, runs=False, diagnostics=merged)
         return revised if self.shares is None else revised.after(self)
 
-    def after(self, earlier: "Choice") -> Self:
+    def after(self, earlier: Choice) -> Self:
         """This as a revision of an earlier choice, whose kept periods stand and scores may not."""
         revised = replace(self, kept=np.union1d(self.kept, earlier.kept).astype(np.intp))
         if self.scores is not earlier.scores:

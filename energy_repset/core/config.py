@@ -4,15 +4,14 @@ import dataclasses
 import functools
 import inspect
 import re
-from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar, dataclass_transform
+from annotationlib import Format
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, dataclass_transform
 
 import pydantic
 from pydantic import BeforeValidator, Field
 
 from energy_repset.core.errors import ConfigError, suggest
-
-T = TypeVar("T")
 
 
 def as_tuple(value: Any) -> tuple[Any, ...]:
@@ -21,6 +20,11 @@ def as_tuple(value: Any) -> tuple[Any, ...]:
         return ()
     is_many = hasattr(value, "__iter__") and not isinstance(value, str | Mapping)
     return tuple(value) if is_many else (value,)
+
+
+def signature(function: Callable[..., Any]) -> inspect.Signature:
+    """That of a user's class or function, whose annotations may be for a type checker alone."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
 
 
 def _as_names(columns: Any) -> tuple[str, ...]:
@@ -39,14 +43,14 @@ NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Patterns = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
 """Column names or shell-style patterns such as `"wind_*"`; one or several."""
-ByColumn = Annotated[dict[str, T], BeforeValidator(with_text_keys)]
+type ByColumn[T] = Annotated[dict[str, T], BeforeValidator(with_text_keys)]
 """A value for each of some column names or patterns."""
 
 _CONFIG = pydantic.ConfigDict(extra="forbid", arbitrary_types_allowed=True)
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field, Field))
-def component(cls: type[T]) -> type[T]:
+def component[T](cls: type[T]) -> type[T]:
     """Make a frozen pydantic dataclass that raises `ConfigError` for bad arguments."""
     built: Any = pydantic.dataclasses.dataclass(cls, frozen=True, config=_CONFIG)
     validate, names = built.__init__, list(inspect.signature(built).parameters)
@@ -72,7 +76,7 @@ def _truth_became_number(given: Any, kept: Any) -> bool:
     if isinstance(given, Mapping) and isinstance(kept, Mapping):
         given, kept = list(given.values()), list(kept.values())
     if isinstance(given, list | tuple) and isinstance(kept, list | tuple):
-        return any(map(_truth_became_number, given, kept))
+        return any(map(_truth_became_number, given, kept, strict=False))
     return isinstance(given, bool) and type(kept) in (int, float)
 
 

@@ -128,7 +128,7 @@ class ProblemContext:
         values.flags.writeable = self.mass.flags.writeable = False
         self.columns, self.values, self.notes = columns, values, tuple(notes)
 
-    def with_columns(self, data: "pd.DataFrame | ProblemContext") -> "ProblemContext":
+    def with_columns(self, data: pd.DataFrame | ProblemContext) -> ProblemContext:
         """The same items with other variables: a frame over the same time, or the same meters."""
         if self.calendar is None:
             other = data if isinstance(data, ProblemContext) else self.from_profiles(data)
@@ -314,7 +314,7 @@ class ProblemContext:
 
 
 def as_context(
-    data: "pd.DataFrame | ProblemContext",
+    data: pd.DataFrame | ProblemContext,
     period: str | None = None,
     missing: Missing | None = None,
     tz: str | None = None,

@@ -1,7 +1,5 @@
 """What an explainer returns: a result's groups, stated as rules. All of it is plain data."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass

@@ -106,7 +106,7 @@ class Features:
         importance: Any = 1.0 if self.importance is None else self.importance
         if columns:
             importance = np.isin(np.arange(len(context.columns)), context.find_columns(columns))
-        return np.where(context.spread > 0, importance, 0.0)
+        return np.asarray(np.where(context.spread > 0, importance, 0.0))
 
     def __repr__(self) -> str:
         return f"Features({len(self.values):,} items x {len(self.names):,} features)"

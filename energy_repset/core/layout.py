@@ -40,7 +40,7 @@ class Layout:
     lookup: IntArray
 
     @classmethod
-    def of(cls, context: ProblemContext, choice: Choice) -> "Layout":
+    def of(cls, context: ProblemContext, choice: Choice) -> Layout:
         """Lay out the representatives of a choice."""
         rows, slots, hours, lookups = zip(*map(context.axis.lay, choice.parts), strict=True)
         sizes = np.array([len(steps) for steps in rows])

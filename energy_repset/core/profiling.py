@@ -52,7 +52,7 @@ class Profiling:
         """The unit of what is used over time."""
         return f"{self.unit}h" if self.is_power else self.unit
 
-    def differences(self, other: "Profiling") -> dict[str, Any]:
+    def differences(self, other: Profiling) -> dict[str, Any]:
         """Its own value of each argument in which the other's profiles are not comparable."""
         names = ["statistic", "normalize", "positive_only"]
         if self.statistic is None:  # release 0.1.0, which had the median and the mean

@@ -1,7 +1,5 @@
 """The five pillars. A class fills one by having its methods; it inherits nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 

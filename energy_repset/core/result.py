@@ -1,7 +1,5 @@
 """The outcome of a workflow."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """What the rules of a tree read from a profile, and how a test on that is worded."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

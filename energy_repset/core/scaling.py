@@ -10,7 +10,7 @@ from energy_repset.core.config import ByColumn, NonNegative, Patterns, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import ConfigError
 from energy_repset.core.vocabulary import column_kind
-from energy_repset.kernels.arrays import FloatArray
+from energy_repset.kernels.arrays import FloatArray, IntArray
 
 Groups = Mapping[str, tuple[str, ...]] | Literal["auto"] | None
 _DIVISORS: dict[str | None, Callable[[ProblemContext], Any]] = {
@@ -52,6 +52,7 @@ def column_importance(
     context: ProblemContext, importance: Mapping[str, float], groups: Groups = None
 ) -> FloatArray:
     """(V,) A factor for each column, the greatest being 1, and 0 for constant columns."""
+    members: dict[str, IntArray]
     if groups == "auto":
         kinds = np.array([column_kind(str(column)) for column in context.columns])
         members = {kind: np.flatnonzero(kinds == kind) for kind in kinds.tolist()}

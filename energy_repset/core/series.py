@@ -51,7 +51,7 @@ class RegularSeries:
     def holes(self) -> BoolArray:
         """Which rows hold a NaN or an infinity."""
         with np.errstate(invalid="ignore"):
-            return ~np.isfinite(self.values @ np.ones(len(self.columns)))
+            return np.asarray(~np.isfinite(self.values @ np.ones(len(self.columns))))
 
     def raise_faults(self, *, with_holes: bool) -> None:
         """Raise one error that lists the faults, if there are any."""
@@ -158,7 +158,7 @@ def _time_indexed(data: object) -> pd.DataFrame:
     if holds_stamps and not isinstance(frame.index, pd.DatetimeIndex):  # as objects, or in Arrow
         try:
             frame = frame.set_axis(pd.DatetimeIndex(frame.index))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise DataError(
                 "The time stamps mix zones or UTC offsets. Set df.index = "
                 'pd.to_datetime(df.index, utc=True), and pass the zone, as in tz="Europe/Berlin".'
@@ -208,7 +208,7 @@ def time_zone(tz: object) -> tzinfo:
     """The zone with this name."""
     try:
         return cast(tzinfo, pd.DatetimeIndex([], tz=tz).tz)
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         hint = suggest(tz, sorted(available_timezones())).partition("Choose")[0]
         raise ConfigError(f"The time zone {tz!r} is unknown. {hint}Give an IANA name.") from None
 

@@ -97,7 +97,7 @@ class SlicedResult(Mapping[Any, RepSetResult]):
         spread = self.each(lambda label, r: r.disaggregate(parts[label].droplevel(list(self.per))))
         return pd.concat(spread, names=list(self.per)).droplevel(list(self.by_calendar))
 
-    def apply(self, df: pd.DataFrame) -> "SlicedResult":
+    def apply(self, df: pd.DataFrame) -> SlicedResult:
         """The same selections on other columns, of a frame that is sliced in the same way."""
         zone = next(iter(self.values())).context.index.tz
         parts = split(df, self.per, zone).frames

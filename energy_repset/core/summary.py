@@ -1,7 +1,5 @@
 """A result as a person reads it, in a terminal or a notebook."""
 
-from __future__ import annotations
-
 import html
 from typing import TYPE_CHECKING
 

@@ -15,7 +15,7 @@ from energy_repset.core.result import RepSetResult
 from energy_repset.core.rule_inputs import Inputs
 from energy_repset.explain.descriptions import describe
 from energy_repset.explain.growth import Directions, grow
-from energy_repset.kernels.arrays import FloatArray, IntArray, row_chunks
+from energy_repset.kernels.arrays import BoolArray, FloatArray, IntArray, row_chunks
 from energy_repset.kernels.progress import progress
 from energy_repset.kernels.trees import Cut, Node, classify, f1_scores, leaves, shuffled_ranks
 
@@ -78,7 +78,9 @@ class TreeExplainer:
                 f"{type(self).__name__}: no rule picks out {listing(names[f1 == 0])}, whose "
                 f"profiles are those of other clusters. Lower k, or cluster on the profiles."
             )
-        clusters = map(Cluster, map(str, names), sizes.tolist(), describe(result), f1.tolist())
+        clusters = map(
+            Cluster, map(str, names), sizes.tolist(), describe(result), f1.tolist(), strict=True
+        )
         return Explanation(
             rules=_rules(nodes, inputs, reached, predicted == labels),
             clusters=tuple(clusters),
@@ -134,7 +136,7 @@ class TreeExplainer:
 
 
 def _rules(
-    nodes: Sequence[Node], inputs: Inputs, reached: IntArray, is_right: IntArray
+    nodes: Sequence[Node], inputs: Inputs, reached: IntArray, is_right: BoolArray
 ) -> tuple[Rule, ...]:
     """One rule for each leaf, without the conditions that a later one tightens."""
     support = np.bincount(reached, minlength=len(nodes)).tolist()

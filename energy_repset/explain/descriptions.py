@@ -64,7 +64,11 @@ def _phrases(standing: FloatArray, parts: Sequence[str], variables: Sequence[str
     for part, variable in zip(*np.unravel_index(ranked, standing.shape), strict=True):
         level, day = standing[part, variable], standing[:, variable]
         is_all_day = len(parts) > 1 and (day * np.sign(level) >= _CLEAR).all()
-        how = f"{_degree(day.mean())} all day" if is_all_day else f"{_degree(level)} {parts[part]}"
+        how = (
+            f"{_degree(float(day.mean()))} all day"
+            if is_all_day
+            else f"{_degree(level)} {parts[part]}"
+        )
         phrase, kind = f"{variables[variable]} {how}".rstrip(), (int(variable), bool(level > 0))
         if kind not in first:
             first[kind] = phrase

@@ -8,7 +8,6 @@ of its points at every fork. Spare leaves then go where they raise the macro-F1 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from energy_repset.kernels.arrays import TIE, BoolArray, FloatArray, IntArray, f
 from energy_repset.kernels.centres import cluster_sizes
 from energy_repset.kernels.trees import Cut, Node
 
-Directions: TypeAlias = Callable[[FloatArray, IntArray, FloatArray], Sequence[Cut]]
+type Directions = Callable[[FloatArray, IntArray, FloatArray], Sequence[Cut]]
 """The sums worth a try, from points, their clusters (0, 1, ...) and the cost of misplacing each."""
 
 _RIVALS = 4  # how many clusters contend for a spare leaf

@@ -1,7 +1,6 @@
 """What the targets share that count each period once, for one representative."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,11 +12,10 @@ from energy_repset.kernels.arrays import FloatArray, IntArray
 from energy_repset.objectives.base import magnitudes
 from energy_repset.representation.rounded import RoundedRepresentationModel, is_blended
 
-Result = TypeVar("Result", RepSetResult, SlicedResult)
 Selection = RepSetResult | SlicedResult
 
 
-def rounded(result: Result) -> Result:
+def rounded[Result: (RepSetResult, SlicedResult)](result: Result) -> Result:
     """The same representatives, with each item assigned wholly to one, and each to itself.
 
     It applies [`RoundedRepresentationModel`][energy_repset.RoundedRepresentationModel]. Post
@@ -59,7 +57,7 @@ def _totals(result: RepSetResult) -> FloatArray:
     """Each column's total in the reconstruction, as a share of the total of its magnitudes."""
     hours = result.context.step_hours
     means: FloatArray = hours @ result.step_map @ result.values / hours.sum()
-    return means / np.maximum(magnitudes(result.context), np.finfo(float).tiny)
+    return np.asarray(means / np.maximum(magnitudes(result.context), np.finfo(float).tiny))
 
 
 def refuse_blends(result: RepSetResult, target: str, otherwise: str = "") -> None:
@@ -107,7 +105,7 @@ class Order:
     sequence: IntArray
 
     @classmethod
-    def of(cls, result: RepSetResult, target: str) -> "Order":
+    def of(cls, result: RepSetResult, target: str) -> Order:
         """The order of a result that blends nothing."""
         refuse_blends(result, target)
         used, sequence = np.unique(result.choice.shares.argmax(axis=1), return_inverse=True)

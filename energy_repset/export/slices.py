@@ -1,7 +1,7 @@
 """The tables of a sliced result, put together from those of its slices."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 import pandas as pd
@@ -11,7 +11,6 @@ from energy_repset.core.result import RepSetResult
 from energy_repset.core.slices import SlicedResult
 
 Tables = dict[str, pd.DataFrame]
-Content = TypeVar("Content")
 
 _MILESTONES = ("year", "milestone_year", "period")
 
@@ -27,7 +26,7 @@ def stacked(result: SlicedResult, tables_of: Callable[[RepSetResult], Tables]) -
     }
 
 
-def in_folders(
+def in_folders[Content](
     result: SlicedResult, files_of: Callable[[RepSetResult], Mapping[str, Content]]
 ) -> dict[str, Content]:
     """The files of each slice in a folder of its own, such as `scenario=dry/year=2030`."""

@@ -91,9 +91,9 @@ def _correlations(series: FloatArray, importance: FloatArray) -> FloatArray:
     shapes = _unit_shapes(series)
     if len(importance) > MAX_PAIRED_COLUMNS:
         common = _unit_shapes(np.einsum("ivs,v->is", shapes, importance**2)[:, None])
-        return (shapes * common).sum(axis=2)  # type: ignore[no-any-return]
+        return (shapes * common).sum(axis=2)
     first, second = np.triu_indices(len(importance), 1)
-    return (shapes @ shapes.transpose(0, 2, 1))[:, first, second]
+    return np.asarray((shapes @ shapes.transpose(0, 2, 1))[:, first, second])
 
 
 def _unit_shapes(series: FloatArray) -> FloatArray:

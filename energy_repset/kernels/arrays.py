@@ -1,14 +1,14 @@
 """Array types, and small helpers that all layers share."""
 
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-FloatArray: TypeAlias = NDArray[np.floating[Any]]
-IntArray: TypeAlias = NDArray[np.signedinteger[Any]]
-BoolArray: TypeAlias = NDArray[np.bool_]
+type FloatArray = NDArray[np.floating[Any]]
+type IntArray = NDArray[np.integer[Any]]
+type BoolArray = NDArray[np.bool_]
 
 TIE = 1e-9
 """Relative difference below which two numbers tie, so that rounding never decides."""

@@ -6,7 +6,7 @@ A cut is named by the position of the first point after it; position 0 always st
 import functools
 import heapq
 import math
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from energy_repset.kernels.distances import squared_norms
 from energy_repset.kernels.metrics import Metric
 from energy_repset.kernels.progress import progress
 
-Linkage: TypeAlias = Literal["ward", "complete", "average", "single"]
+Linkage = Literal["ward", "complete", "average", "single"]
 
 MAX_PAIRWISE = 50_000
 """The most points for the linkages that look at every pair."""

@@ -43,7 +43,7 @@ def block_means(values: FloatArray, hours: FloatArray, widths: FloatArray) -> Fl
     integral = np.cumsum(heights * own, axis=1)[at] - heights[at] * (shares[:, 1:][at] - edges)
     means = lowest + np.diff(integral) / np.maximum(np.diff(edges), np.finfo(float).eps)
     # Rounding must not carry a thin block past the levels at its two ends.
-    return np.clip(means, levels[at][:, :-1], levels[at][:, 1:]).T
+    return np.asarray(np.clip(means, levels[at][:, :-1], levels[at][:, 1:]).T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,14 +108,14 @@ class DurationCurves:
         own = levels[:, -1:] ** 2 - shares @ np.diff(levels**2, axis=1)
         squares = (own + 2 * (self._integrate(shares) @ np.diff(levels, axis=1)))[:, :, 0]
         squares += self.variances
-        return np.sqrt(np.where(squares > _ROUNDING * self.variances, squares, 0))
+        return np.asarray(np.sqrt(np.where(squares > _ROUNDING * self.variances, squares, 0)))
 
     def refine_order(self, hours: FloatArray, passes: int) -> IntArray:
         """Reorder C x blocks by exchanging neighbours wherever their means then fit better.
 
         Short blocks drift to where the curve is steep, by at most one place in each pass.
         """
-        order: IntArray = np.indices(hours.shape)[1]
+        order: IntArray = np.tile(np.arange(hours.shape[1]), (len(hours), 1))
         widths = hours / hours.sum(axis=1, keepdims=True)
         for turn in range(passes):
             first, second = np.s_[:, turn % 2 : -1 : 2], np.s_[:, turn % 2 + 1 :: 2]
@@ -169,4 +169,6 @@ def _ranked(values: FloatArray, hours: FloatArray) -> tuple[FloatArray, FloatArr
 
 def _positions(ordered: FloatArray, wanted: FloatArray) -> tuple[IntArray, IntArray]:
     """`searchsorted` row by row, as an index into such rows."""
-    return np.arange(len(wanted))[:, None], np.array(list(map(np.searchsorted, ordered, wanted)))
+    return np.arange(len(wanted))[:, None], np.array(
+        list(map(np.searchsorted, ordered, wanted, strict=True))
+    )

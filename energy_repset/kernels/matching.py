@@ -152,7 +152,7 @@ class Matcher:
 
     @cached_property
     def _gram(self) -> FloatArray:
-        return self.points @ self.points.T + self.ridge * np.eye(len(self.points))
+        return np.asarray(self.points @ self.points.T + self.ridge * np.eye(len(self.points)))
 
     def _gram_row(self, point: int) -> FloatArray:
         row: FloatArray = self.points @ self.points[point]

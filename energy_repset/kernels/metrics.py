@@ -1,6 +1,6 @@
 """Distances between the rows of one array under a named metric, a tile at a time."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from energy_repset.kernels.arrays import FloatArray, IntArray
 from energy_repset.kernels.distances import squared_distances, squared_norms
 from energy_repset.kernels.progress import progress
 
-MetricName: TypeAlias = Literal[
+MetricName = Literal[
     "euclidean", "sqeuclidean", "manhattan", "cosine", "correlation", "chebyshev", "mahalanobis",
     "precomputed", "braycurtis", "canberra", "cityblock", "dice", "hamming", "haversine",
     "jaccard", "l1", "l2", "minkowski", "nan_euclidean", "rogerstanimoto", "russellrao",

@@ -1,6 +1,6 @@
 """Projection onto the hull or cone of a few vertices, and the greedy choice of those vertices."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from energy_repset.kernels.arrays import TIE, FloatArray, IntArray, first_max, r
 from energy_repset.kernels.distances import squared_distances, squared_norms
 from energy_repset.kernels.progress import progress
 
-HullType: TypeAlias = Literal["convex", "conic", "convex_with_null"]
+HullType = Literal["convex", "conic", "convex_with_null"]
 
 _BATCH = 8  # projections between two looks at the bounds
 
@@ -63,7 +63,7 @@ class Hull:
 
 def least_norm_weights(vertices: FloatArray, floor: FloatArray) -> FloatArray:
     """The weights w >= `floor` that sum to 1 and minimise |w @ vertices|."""
-    spare = max(1 - floor.sum(), 0)
+    spare = max(1 - float(floor.sum()), 0)
     blend, _ = Hull(spare * vertices, "convex").project(-(floor @ vertices)[None])
     weights: FloatArray = floor + spare * blend[0]
     return weights

@@ -77,7 +77,7 @@ class Clusters:
         if not self.is_defined:
             return np.nan
         between = float(self.sizes @ squared_norms(self.means - self.sizes @ self.means / self.n))
-        return _ratio(between / (self.k - 1), self.errors.sum() / (self.n - self.k))
+        return _ratio(between / (self.k - 1), float(self.errors.sum()) / (self.n - self.k))
 
     def davies_bouldin(self) -> float:
         """The mean over clusters of the worst (spread + other's spread) / distance of means."""
@@ -94,7 +94,7 @@ class Clusters:
         if not self.is_defined:
             return np.nan
         if shares is None:
-            return _ratio(self.errors.mean(), squared_gaps(self.means).min())
+            return _ratio(float(self.errors.mean()), float(squared_gaps(self.means).min()))
         pull = shares[:, np.flatnonzero(shares.sum(axis=0))]
         pull.data **= m
         centres = mean_mixture(pull, np.ones(self.n)) @ self.points
@@ -102,7 +102,7 @@ class Clusters:
             np.vdot(pull[rows].toarray(), squared_distances(self.points[rows], centres))
             for rows in row_chunks(self.n, len(centres))
         )
-        return _ratio(scatter / self.n, squared_gaps(centres).min())
+        return _ratio(scatter / self.n, float(squared_gaps(centres).min()))
 
 
 def stratified_sample(labels: IntArray, size: int, rng: np.random.Generator) -> IntArray:

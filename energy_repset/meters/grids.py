@@ -31,7 +31,7 @@ class Grid(NamedTuple):
         starts = pd.to_datetime(self.offset + self.step * np.arange(self.n_slots), unit="s")
         return list(starts.strftime("%H:%M:%S" if self.step % 60 or self.offset % 60 else "%H:%M"))
 
-    def fits_into(self, other: "Grid") -> bool:
+    def fits_into(self, other: Grid) -> bool:
         """Whether each slot of the other is a whole number of its own."""
         return bool(self.n_slots) and other.step % self.step == 0 and other.offset == self.offset
 

@@ -23,7 +23,7 @@ class Coded(NamedTuple):
     cells: Any
 
     @classmethod
-    def of(cls, column: pd.Series, is_key: bool = False) -> "Coded":
+    def of(cls, column: pd.Series, is_key: bool = False) -> Coded:
         """Code a column, in as few bytes as will do."""
         is_numpy = isinstance(column.dtype, np.dtype)
         if is_numpy and column.dtype.kind == "f" and not is_key:
@@ -34,7 +34,7 @@ class Coded(NamedTuple):
         return cls(_small(codes, len(cells)), cells)
 
     @classmethod
-    def joined(cls, pieces: Sequence["Coded"]) -> "Coded":
+    def joined(cls, pieces: Sequence[Coded]) -> Coded:
         """One column from its pieces."""
         if all(piece.cells is None and piece.codes.dtype.kind == "i" for piece in pieces):
             return cls(np.concatenate([piece.codes for piece in pieces]), None)
@@ -44,7 +44,7 @@ class Coded(NamedTuple):
         codes, sizes = [piece.codes for piece in pieces], [len(piece.cells) for piece in pieces]
         return cls(_recoded(codes, sizes, merged.codes), merged.cells)
 
-    def part(self, rows: IntArray) -> "Coded":
+    def part(self, rows: IntArray) -> Coded:
         """Some rows, with no more cells than rows."""
         if self.cells is None or len(self.cells) <= len(rows):
             return Coded(self.codes.take(rows), self.cells)
@@ -86,7 +86,7 @@ def pack(
     owns, place, parcels = _grouped(addresses), np.empty_like(firsts), []
     for own in owns:
         place[own] = np.arange(len(own))
-    places = _small(place, place.max(initial=0)).take(series)
+    places = _small(place, int(place.max(initial=0))).take(series)
     for own, rows in zip(owns, _grouped(addresses.take(series)), strict=True):
         heads = firsts[own]
         parcel = Parcel(
@@ -159,7 +159,7 @@ def _hashes(names: Any) -> np.ndarray:
 def _grouped(addresses: IntArray) -> list[IntArray]:
     """The positions of each address that occurs."""
     ends = np.unique(np.bincount(addresses).cumsum())
-    return np.split(np.argsort(addresses, kind="stable"), ends[ends > 0])[:-1]
+    return [*np.split(np.argsort(addresses, kind="stable"), ends[ends > 0])[:-1]]
 
 
 def _end_to_end(arrays: Sequence[Any]) -> pd.Series:

@@ -38,7 +38,7 @@ def is_large_parquet(path: Path) -> bool:
         return False
     try:
         metadata = require("pyarrow.parquet", "parquet").read_metadata(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False  # the reader says what is wrong
     return bool(metadata.num_rows * metadata.num_columns > LARGE_FILE)
 

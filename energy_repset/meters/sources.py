@@ -76,7 +76,7 @@ def open_readings(given: Any, read_options: Mapping[str, Any], channels: Channel
 
 
 def _layout(
-    read: "partial[pd.DataFrame]", table: pd.DataFrame | None, channels: ChannelOptions
+    read: partial[pd.DataFrame], table: pd.DataFrame | None, channels: ChannelOptions
 ) -> Channels:
     """Which columns name the meter, and which the channel."""
     given = read.keywords.get("key")

@@ -96,7 +96,7 @@ class Chain:
     @property
     def slots(self) -> int:
         """How many changes are variables."""
-        return int(max(self.spans.after.max(), self.opening)) + 1
+        return int(self.spans.after.max(initial=self.opening)) + 1
 
     @cached_property
     def kept(self) -> FloatArray:

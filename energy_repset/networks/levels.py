@@ -47,7 +47,7 @@ class Levels:
         for storage, source in zip(self.periods, sources, strict=True):
             if storage.linked.any():
                 opening = Terms.of(np.full((1, len(source)), ABSENT)) + self._initial * (source < 0)
-                for number in np.unique(source[storage.linked & (source >= 0)]):
+                for number in np.unique(source[storage.linked & (source >= 0)]).tolist():
                     opening += self.periods[number].ends[[-1]] * (source == number)
                 storage.link(opening, given=source < 0)
         self._price_level()

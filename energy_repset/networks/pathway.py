@@ -66,7 +66,7 @@ class Pathway:
         """Whether time keeps its order in every period."""
         return all(timeline.routes.is_chronological for timeline in self.timelines)
 
-    def with_solved(self, solved: Sequence[Tables] | None) -> "Pathway":
+    def with_solved(self, solved: Sequence[Tables] | None) -> Pathway:
         """The same with the outputs of each period, or with none."""
         outputs = zip_longest(self.timelines, solved or ())
         return replace(self, timelines=tuple(replace(t, solved=own) for t, own in outputs))
@@ -76,7 +76,7 @@ class Pathway:
         return json.dumps([[t.to_text() for t in self.timelines], self.periods, self.scenarios])
 
     @classmethod
-    def from_text(cls, text: str) -> "Pathway":
+    def from_text(cls, text: str) -> Pathway:
         """The reverse of `to_text`."""
         timelines, periods, scenarios = json.loads(text)
         return cls(tuple(map(Timeline.from_text, timelines)), tuple(periods), tuple(scenarios))

@@ -34,7 +34,7 @@ class ReducedNetwork(pypsa.Network):  # type: ignore[misc]
         super().__init__(*args, **options)
         self.optimize = ReducedOptimization(self)
 
-    def copy(self, *args: Any, **options: Any) -> "ReducedNetwork":
+    def copy(self, *args: Any, **options: Any) -> ReducedNetwork:
         """A copy that keeps the original time behind its snapshots."""
         twin: ReducedNetwork = super().copy(*args, **options)
         twin.optimize.pathway = self.optimize.pathway

@@ -40,7 +40,7 @@ class Routes:
     step_hours: FloatArray
 
     @classmethod
-    def of(cls, result: RepSetResult, periods: Sequence[IntArray] | None = None) -> "Routes":
+    def of(cls, result: RepSetResult, periods: Sequence[IntArray] | None = None) -> Routes:
         """The routes of a result.
 
         Args:
@@ -80,7 +80,7 @@ class Routes:
             result.layout.hours,
         )
 
-    def joined(self) -> "Routes":
+    def joined(self) -> Routes:
         """Routes that blend nothing, as one period that takes one long route."""
         legs, whole = self.leg_map.indices, sparse.csr_array(np.ones((1, 1)))
         step, hours, bounds = self.step[legs], self.hours[legs], self.bounds[[0, -1]]

@@ -29,7 +29,7 @@ def ramping(component: Any) -> pd.Index:
     """The active units that have a ramp limit."""
     names = active(component)
     limits = [dense(component, f"ramp_limit_{way}", names) for way in (*_RAMPS, *_RAMPS.values())]
-    return where_any(names, np.asarray(~np.isnan(limits).all(axis=(0, 1))))
+    return where_any(names, np.asarray(~np.isnan(np.array(limits)).all(axis=(0, 1))))
 
 
 def mend_seams(network: Network, model: linopy.Model, pathway: Pathway) -> None:

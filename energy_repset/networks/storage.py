@@ -248,7 +248,8 @@ class Storage:
         """A share of the size, whether that is chosen or given."""
         chosen = self._variable(self.kind.size)
         is_given = ~chosen.exists & (per_unit != 0)
-        return chosen * per_unit + np.where(is_given, self._input(self.kind.size)[0], 0) * per_unit
+        given: FloatArray = np.where(is_given, self._input(self.kind.size)[0], 0) * per_unit
+        return chosen * per_unit + given
 
     def _on_dates(self, key: tuple[str, str]) -> FloatArray:
         """(T, names) A dated input; NaN where there is none."""

@@ -114,4 +114,4 @@ def members(groups: IntArray, count: int) -> sparse.csr_array:
 def _range(matrix: sparse.csr_array, box: FloatArray) -> FloatArray:
     """The least and the most of `matrix @ x` within a box."""
     terms = np.sort(matrix.data * box[:, matrix.indices], axis=0)
-    return np.add.reduceat(terms, matrix.indptr[:-1], axis=1)
+    return np.asarray(np.add.reduceat(terms, matrix.indptr[:-1], axis=1))

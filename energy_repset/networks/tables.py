@@ -87,7 +87,7 @@ def dense(component: Any, attribute: str, names: pd.Index, rows: slice = ALL) ->
     if (table := component.dynamic.get(attribute)) is not None and not table.empty:
         columns = table.columns.get_indexer(names)
         values[:, columns >= 0] = table.iloc[rows].to_numpy(float)[:, columns[columns >= 0]]
-    return values
+    return np.asarray(values)
 
 
 def active(component: Any) -> pd.Index:

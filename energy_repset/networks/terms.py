@@ -54,14 +54,12 @@ class Terms:
     constant: FloatArray
 
     @classmethod
-    def of(cls, labels: IntArray) -> "Terms":
+    def of(cls, labels: IntArray) -> Terms:
         """A table of single variables."""
         return cls(labels[..., None], (labels != ABSENT)[..., None] * 1.0, np.zeros(labels.shape))
 
     @classmethod
-    def read(
-        cls, model: linopy.Model, variable: str, names: pd.Index, rows: slice = ALL
-    ) -> "Terms":
+    def read(cls, model: linopy.Model, variable: str, names: pd.Index, rows: slice = ALL) -> Terms:
         """A variable of PyPSA's, by snapshot or in one row. It is 0 for names that lack it."""
         if variable not in model.variables:
             return cls.of(np.full((1, len(names)), ABSENT))
@@ -72,15 +70,15 @@ class Terms:
         """(rows, columns) Whether a table of single variables has one there."""
         return np.asarray(self.labels[..., 0] != ABSENT)
 
-    def __getitem__(self, rows: Any) -> "Terms":
+    def __getitem__(self, rows: Any) -> Terms:
         return Terms(self.labels[rows], self.factors[rows], self.constant[rows])
 
-    def __mul__(self, factor: ArrayLike) -> "Terms":
+    def __mul__(self, factor: ArrayLike) -> Terms:
         factor = np.asarray(factor, dtype=float)
         factors = self.factors * factor[..., None]
         return Terms(np.broadcast_to(self.labels, factors.shape), factors, self.constant * factor)
 
-    def __add__(self, other: "Terms | ArrayLike") -> "Terms":
+    def __add__(self, other: Terms | ArrayLike) -> Terms:
         if not isinstance(other, Terms):
             constant = self.constant + np.asarray(other)
             return replace(self * np.ones(constant.shape), constant=constant)
@@ -89,10 +87,10 @@ class Terms:
         labels = np.concatenate([part.labels for part in parts], axis=-1)
         return Terms(labels, np.concatenate([part.factors for part in parts], axis=-1), constant)
 
-    def __sub__(self, other: "Terms | ArrayLike") -> "Terms":
+    def __sub__(self, other: Terms | ArrayLike) -> Terms:
         return self + (other * -1 if isinstance(other, Terms) else -np.asarray(other))
 
-    def mixed(self, matrix: sparse.csr_array) -> "Terms":
+    def mixed(self, matrix: sparse.csr_array) -> Terms:
         """The product `matrix @ self`."""
         widths = np.diff(matrix.indptr)
         filled = np.arange(widths.max()) < widths[:, None]
@@ -103,7 +101,7 @@ class Terms:
         factors = (self.factors[rows] * shares[..., None, None]).swapaxes(1, 2).reshape(shape)
         return Terms(labels, factors, matrix @ self.constant)
 
-    def total(self, by_row: bool = False) -> "Terms":
+    def total(self, by_row: bool = False) -> Terms:
         """The sum of the whole table, or of each row."""
         rows = len(self.constant) if by_row else 1
         labels, factors = self.labels.reshape(rows, 1, -1), self.factors.reshape(rows, 1, -1)
@@ -136,8 +134,7 @@ class Terms:
         if mask.any():
             sides = {"rhs": np.where(mask, -self.constant, 0), "sign": np.full(mask.shape, sign)}
             rows = linopy.Constraint(self._dataset(axes, **sides), model, skip_broadcast=True)
-            mask = None if mask.all() else on_axes(mask, axes)
-            model.add_constraints(rows, name=name, mask=mask)
+            model.add_constraints(rows, name=name, mask=None if mask.all() else on_axes(mask, axes))
 
     def _dataset(self, axes: Sequence[pd.Index], **tables: Any) -> xr.Dataset:
         used = self.factors != 0

@@ -39,7 +39,7 @@ class Timeline:
     dated: Tables = field(default_factory=dict)
     solved: Tables | None = None
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Timeline":
+    def __deepcopy__(self, memo: dict[int, Any]) -> Timeline:
         return self  # it never changes
 
     @property
@@ -96,7 +96,7 @@ class Timeline:
         return base64.b64encode(file.getvalue()).decode()
 
     @classmethod
-    def from_text(cls, text: str) -> "Timeline":
+    def from_text(cls, text: str) -> Timeline:
         """The reverse of `to_text`."""
         with np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False) as file:
             arrays = dict(file)

@@ -212,7 +212,7 @@ class Trials:
         program = program.with_slack(prices)
         if self.is_elastic:  # this slack comes last, so that earlier runs keep their columns
             is_running = np.diff(program.matrix[:, others].indptr) > 0
-            dearest = self.slack_price * max(step_weights(self.network, in_tail=True).max(), 1)
+            dearest = self.slack_price * step_weights(self.network, in_tail=True).max(initial=1)
             program = program.with_slack(
                 np.where(is_running & np.isinf(prices), 2 * dearest, np.inf)
             )
@@ -274,4 +274,4 @@ def _steps(blocks: Any, labels: IntArray, network: Network) -> IntArray:
     for name in blocks:
         if "snapshot" in (own := blocks[name].labels).dims:
             found[own.values[own.values >= 0]] = steps_of(own, network)[own.values >= 0]
-    return found[labels]
+    return np.asarray(found[labels])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any, ClassVar, Literal, TypeVar, cast
+from typing import Any, ClassVar, Literal, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,12 +14,10 @@ from energy_repset.core.context import ProblemContext
 from energy_repset.core.result import RepSetResult
 from energy_repset.kernels.arrays import FloatArray, IntArray, mean_magnitudes, row_chunks
 
-T = TypeVar("T")
-
 _FACTS: WeakKeyDictionary[ProblemContext, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
-def remember(context: ProblemContext, key: Hashable, compute: Callable[[], T]) -> T:
+def remember[T](context: ProblemContext, key: Hashable, compute: Callable[[], T]) -> T:
     """A fact about the input, computed once for as long as the context lives."""
     facts = _FACTS.setdefault(context, {})
     if key not in facts:

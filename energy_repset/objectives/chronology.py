@@ -34,7 +34,7 @@ class ReconstructionError(ColumnScore):
         if batch.labels is None or not len(columns):
             return super().score_batch(batch)
         errors = _squared_errors(batch, columns)[np.arange(len(context)), batch.labels]
-        return np.sqrt(errors.sum(axis=1) / context.step_hours.sum() / len(columns))  # type: ignore[no-any-return]
+        return np.sqrt(errors.sum(axis=1) / context.step_hours.sum() / len(columns))
 
 
 @component
@@ -89,7 +89,7 @@ class WarpingError(ColumnScore):
             costs = warping_costs(items, parts, int(self.band / step + 1e-9)) / parts[0].size
             nearest = costs.reshape(len(items), -1, span).min(axis=2)[:, batch.members].min(axis=2)
             total += context.mass[rows] @ np.where(nearest > _ROUNDING, nearest, 0)
-        return np.sqrt(total / context.mass.sum())  # type: ignore[no-any-return]
+        return np.sqrt(total / context.mass.sum())
 
 
 def _residuals(result: RepSetResult, columns: IntArray) -> FloatArray:
@@ -119,7 +119,7 @@ def _squared_errors(batch: Batch, columns: IntArray) -> FloatArray:
     errors = squares[:, None] - 2 * sums @ profiles.reshape(len(pool), -1).T
     errors += hours @ np.square(profiles).sum(axis=2).T
     errors[pool, np.arange(len(pool))] *= ~context.regular[pool]
-    return np.maximum(errors, 0)
+    return np.asarray(np.maximum(errors, 0))
 
 
 def _slot_sums(context: ProblemContext, columns: IntArray) -> tuple[FloatArray, ...]:

@@ -106,7 +106,7 @@ class NetLoadError(BatchScore):
         told, only = net.of(Sample.of_batch(batch)), np.arange(1)
         return np.asarray(_gaps(batch, key, only, real.pick, told.pick)[0, :, 0] / extent)
 
-    def _net_load(self, context: ProblemContext, roles: Roles | None) -> "_NetLoad | None":
+    def _net_load(self, context: ProblemContext, roles: Roles | None) -> _NetLoad | None:
         if self.terms:
             return _NetLoad(context.column_factors(self.terms))
         if self.demand or self.supply or roles is None:

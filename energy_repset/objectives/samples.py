@@ -78,7 +78,7 @@ class Sample:
 
     def mean(self) -> FloatArray:
         """(B, V) The mean of each column."""
-        return self.blend @ (self.hours.T @ self.values)
+        return np.asarray(self.blend @ (self.hours.T @ self.values))
 
     def peak(self) -> FloatArray:
         """(B, V) The greatest value of each column that has any weight."""

@@ -172,12 +172,14 @@ def draw_costs(
     costs[:, -1] = tuning.BATTERY_COST * _log_normal(tuning.BATTERY_SPREAD, count, rng)
     given = np.full(costs.shape[1], np.nan) if given is None else given
     spread = np.where(np.append(np.isnan(given[:-1]), False), site_spread, tuning.SITE_SPREAD)
-    return np.where(np.isnan(given), costs, given) * np.exp(spread * rng.normal(size=costs.shape))
+    return np.asarray(
+        np.where(np.isnan(given), costs, given) * np.exp(spread * rng.normal(size=costs.shape))
+    )
 
 
 def draw_inflow(system: System, count: int, rng: np.random.Generator) -> FloatArray:
     """Draws x inflows: each one's energy as a share of demand, since its unit is unknown."""
-    inflows = system.is_inflow.sum()
+    inflows = int(system.is_inflow.sum())
     return rng.uniform(0, tuning.INFLOW_SHARE / max(inflows, 1), (count, inflows))
 
 

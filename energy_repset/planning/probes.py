@@ -35,7 +35,7 @@ def exposure(plans: Plans, needs: FloatArray, n_periods: int) -> FloatArray:
     hardest = np.maximum.reduceat(needs, np.arange(n_periods) * n_days // n_periods, axis=1)
     ranked = np.sort(needs)[:, : n_days - int(tuning.SHED_DAYS * n_days)]
     above = np.cumsum(ranked[:, ::-1], axis=1)[:, ::-1] - ranked * np.arange(ranked.shape[1], 0, -1)
-    lost = np.column_stack(list(map(np.interp, hardest, ranked, above / n_days)))
+    lost = np.column_stack(list(map(np.interp, hardest, ranked, above / n_days, strict=True)))
     scaled: FloatArray = (
         tuning.EXPOSURE_WEIGHT * np.log1p(lost / tuning.EXPOSURE_SCALE) * plans.weight**2
     )

@@ -46,7 +46,9 @@ def matcher_for(
     target, shares = features.target, context.mass / context.mass.sum()
     gaps = points - shares @ features.values
     if target is None:
-        return Matcher(gaps, shares[items], _RIDGE * features.values.var(axis=0).sum() or 1.0)
+        return Matcher(
+            gaps, shares[items], _RIDGE * float(features.values.var(axis=0).sum()) or 1.0
+        )
     margin, carry = fading(k, len(context))
     shift = margin * target.margin + carry * target.carry
     gaps -= shift

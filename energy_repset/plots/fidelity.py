@@ -124,7 +124,7 @@ def correlation_error(result: RepSetResult, columns: Columns = None) -> Figure:
     original, reduced = (_correlation(sample, variables, spread) for sample in samples(result))
     error, count = reduced - original, len(variables)
     np.fill_diagonal(error, np.nan)
-    limit = max(0.1, np.nanmax(np.abs(error)))  # so that small errors stay pale
+    limit = float(np.nanmax(np.abs(error), initial=0.1))  # so that small errors stay pale
 
     names = [literal(name, 24) for name in result.context.columns[variables]]
     cells = {

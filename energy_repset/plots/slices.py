@@ -14,7 +14,7 @@ Options = ParamSpec("Options")
 _HIDDEN_AXIS = {"visible": False, "domain": [0, 0.001]}  # its background would cover the rest
 
 
-def by_slice(
+def by_slice[**Options](
     draw: Callable[Concatenate[Any, Options], Figure],
 ) -> Callable[Concatenate[Any, Options], Figure]:
     """Let a function that draws a result take a sliced one too."""

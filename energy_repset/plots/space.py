@@ -48,7 +48,7 @@ def feature_space(
     hover += [f" → {names[label]}" for label in labels]
     for shade in np.unique(labels % len(style.PALETTE)):
         rows = np.flatnonzero(labels % len(style.PALETTE) == shade)
-        marker = {"color": style.colour(shade), "size": 7 if len(sample) < 1000 else 4}
+        marker = {"color": style.colour(int(shade)), "size": 7 if len(sample) < 1000 else 4}
         dots = {"x": plane[rows, 0], "y": plane[rows, 1], "hovertext": hover[rows]}
         look = {"mode": "markers", "marker": marker, "opacity": 0.8, "showlegend": False}
         traces.append({**dots, **look, "hoverinfo": "text"})

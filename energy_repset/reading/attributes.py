@@ -29,7 +29,8 @@ def read_attributes(path: Path) -> pd.DataFrame:
     rows = dict(itertools.dropwhile(lambda each: not any(each[1][1:]), numbered))  # any title
     if len(rows) < 2:
         raise DataError(f"{path} needs a header, a column of meters and at least one more.")
-    table = pd.DataFrame(rows.values(), pd.Index(rows, name="line"), dtype=object)
+    columns = dict(enumerate(itertools.zip_longest(*rows.values())))
+    table = pd.DataFrame(columns, pd.Index(rows, name="line"), dtype=object)
     table = table.dropna(axis=1, how="all")
     names, meters, table = table.iloc[0], table.iloc[1:, 0], table.iloc[1:, 1:]
     if len(lines := table.loc[:, names.isna()].dropna(how="all").index):

@@ -50,7 +50,9 @@ def label_numbers(column: pd.Series) -> np.ndarray:
         return np.asarray(column.to_numpy(dtype=float, na_value=np.nan))
     codes, cells = distinct(column)
     found = [match[2] if (match := LABEL.fullmatch(str(c))) else "nan" for c in [*cells, ""]]
-    return np.take([float(re.sub("[:h]", "", text).replace(",", ".")) for text in found], codes)
+    return np.asarray(
+        np.take([float(re.sub("[:h]", "", text).replace(",", ".")) for text in found], codes)
+    )
 
 
 def as_text(cell: object) -> str:

@@ -82,7 +82,7 @@ def _renumbered(codes: np.ndarray) -> np.ndarray:
     """The same groups, numbered from 0 without gaps. Where few are unused, no hashing is needed."""
     if codes.max() > 4 * len(codes):
         return np.asarray(pd.factorize(codes)[0])
-    return np.take(np.cumsum(np.bincount(codes) > 0) - 1, codes)
+    return np.asarray(np.take(np.cumsum(np.bincount(codes) > 0) - 1, codes))
 
 
 def series_codes(keys: pd.DataFrame) -> tuple[np.ndarray, Names]:

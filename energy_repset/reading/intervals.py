@@ -53,7 +53,7 @@ def _closing_midnights(index: pd.DatetimeIndex, step: pd.Timedelta | None) -> np
     """Mark 00:00 as meaning 24:00, if it always follows the last step of its own date."""
     closing = np.zeros(len(index), dtype=bool)
     if step is not None and step < pd.Timedelta(hours=12) and index.tz is None:
-        closing[1:] = np.diff(index.values) == step - pd.Timedelta(days=1)
+        closing[1:] = np.diff(index.to_numpy("datetime64[us]")) == step - pd.Timedelta(days=1)
     return closing & (closing.any() and np.array_equal(closing, index == index.normalize()))
 
 
@@ -94,7 +94,7 @@ def _in_year(index: pd.DatetimeIndex, year: int) -> pd.DatetimeIndex:
 
 def _refuse_typical_year(index: pd.DatetimeIndex, series: np.ndarray) -> None:
     """A typical year goes on to the next month each time that it jumps to another year."""
-    far = np.abs(np.diff(index.values)) > np.timedelta64(300, "D")
+    far = np.abs(np.diff(index.to_numpy("datetime64[us]"))) > np.timedelta64(300, "D")
     jumps = np.flatnonzero(far & (np.diff(series) == 0))
     before, after = index[jumps], index[jumps + 1]
     if len(jumps) and (after.month == before.month + 1).all():

@@ -120,4 +120,4 @@ def _turns(
             times = np.delete(times, np.abs(times - item).argmin())
         due.append(times)
     parts = np.repeat(np.arange(len(counts)), [len(times) for times in due])
-    return parts[np.argsort(np.concatenate(due), kind="stable")]
+    return np.asarray(parts[np.argsort(np.concatenate(due), kind="stable")])

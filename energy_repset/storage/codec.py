@@ -122,7 +122,6 @@ def _sparse(data: Any, indices: Any, indptr: Any, shape: tuple[int, int]) -> spa
 
 
 def _index(values: Any, dtype: str, name: Any) -> pd.Index:
-    dtype = "object" if dtype == "str" and pd.Index([""]).dtype == object else dtype  # pandas 2
     return pd.Index(values, dtype=dtype, name=name, tupleize_cols=False)
 
 

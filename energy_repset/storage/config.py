@@ -1,7 +1,6 @@
 """A workflow as plain data, in which each pillar is `{"type": its name, **its options}`."""
 
 import dataclasses
-import inspect
 import typing
 from collections.abc import Mapping
 from typing import Any, NoReturn
@@ -9,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from energy_repset import plugins
-from energy_repset.core.config import as_tuple
+from energy_repset.core.config import as_tuple, signature
 from energy_repset.core.errors import ConfigError, warn
 from energy_repset.core.protocols import AltersValues, Objectives
 from energy_repset.objectives.objective_set import ObjectiveSet
@@ -169,7 +168,7 @@ def holds_objectives(hint: Any) -> bool:
 
 def _hints(cls: type) -> dict[str, Any]:
     """The arguments of a class, each with its annotation."""
-    parameters = inspect.signature(cls).parameters.values()
+    parameters = signature(cls).parameters.values()
     named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     try:
         hints = typing.get_type_hints(cls)

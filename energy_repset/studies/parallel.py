@@ -1,14 +1,12 @@
 """Independent jobs through joblib, and so on any backend that it is configured with."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from energy_repset.kernels.progress import progress
 
-T = TypeVar("T")
 
-
-def run_all(
+def run_all[T](
     function: Callable[..., T],
     jobs: Sequence[tuple[Any, ...]],
     n_jobs: int | None,

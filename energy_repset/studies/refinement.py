@@ -133,7 +133,11 @@ def _best(
     results: Sequence[RepSetResult], trials: Sequence[Trial], failure: Mapping[str, str]
 ) -> RepSetResult:
     best = min(range(len(trials)), key=lambda number: trials[number].cost)
-    history = {"rounds": list(map(_record, results, trials)), "best_round": best + 1, **failure}
+    history = {
+        "rounds": list(map(_record, results, trials, strict=True)),
+        "best_round": best + 1,
+        **failure,
+    }
     choice = results[best].choice.unscored()
     choice = replace(
         choice, scores={"cost": trials[best].cost}, diagnostics={**choice.diagnostics, **history}

@@ -1,6 +1,6 @@
 """Whether the same groups of meters come back from other days, and from other meters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -136,8 +136,8 @@ class Reruns:
     """
 
     context: ProblemContext
-    days: list[tuple[Features, BoolArray, IntArray]]
-    samples: list[tuple[Features, BoolArray, IntArray]]
+    days: Sequence[tuple[Features, BoolArray, IntArray]]
+    samples: Sequence[tuple[Features, BoolArray, IntArray]]
 
     @classmethod
     def of(
@@ -147,7 +147,7 @@ class Reruns:
         features: Features,
         options: StabilityOptions,
         counted: BoolArray,
-    ) -> "Reruns":
+    ) -> Reruns:
         """Prepare them. Meters that are not `counted` are never drawn, only assigned."""
         rng = np.random.default_rng(options.random_state)
         # Two halves that are drawn apart differ as much as two bootstrap samples of the whole.
@@ -224,4 +224,4 @@ def _rerun(
     own, width = largest_share(found.shares_of(features)), max(k, found.choice.k)
     counts = np.bincount((own * width + labels)[known], minlength=width**2).reshape(width, width)
     match = linear_sum_assignment(counts, maximize=True)[1]
-    return np.where(known, match[own], -1).astype(np.int32)
+    return np.asarray(np.where(known, match[own], -1), np.int32)

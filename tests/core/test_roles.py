@@ -20,7 +20,7 @@ def weather(index, seed=0):
     rng, hour = np.random.default_rng(seed), index.hour
     spells = pd.Series(rng.normal(size=len(index)), index).ewm(halflife=48).mean()
     day = np.interp(hour, [0, 5, 14, 19, 24], [-2, -4, 5, 0, -2])
-    return 12 - 9 * np.cos((index.dayofyear - 20) / 58) + day + 25 * spells.clip(-0.2, 0.2)
+    return 12 - 9 * np.cos((index.day_of_year - 20) / 58) + day + 25 * spells.clip(-0.2, 0.2)
 
 
 def find_roles(columns, *given, **named):

@@ -52,7 +52,7 @@ def to_oemof(result: RepSetResult, *, horizon: Horizon = None) -> OemofInputs:
             f"oemof would count the partial {context.noun}s {listing(partial)} in full. "
             f"Trim the data to whole {context.noun}s."
         )
-    if not np.isclose(horizon_factor(context.mass.sum(), horizon), 1, rtol=2e-4):
+    if not np.isclose(horizon_factor(float(context.mass.sum()), horizon), 1, rtol=2e-4):
         raise ConfigError(
             'oemof counts every period once and cannot scale to a horizon. Pass horizon="data", '
             "and give ep_costs and limits for the whole length of the data."

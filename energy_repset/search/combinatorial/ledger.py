@@ -80,7 +80,7 @@ class Ledger:
         """The weighted sum of each row; infinite where a score that counts is undefined."""
         counts = self.weights > 0
         totals = costs[:, counts] @ self.weights[counts]
-        return np.where(np.isnan(totals), np.inf, totals)
+        return np.asarray(np.where(np.isnan(totals), np.inf, totals))
 
     def front(self, costs: FloatArray) -> IntArray:
         """The rows that no other beats on the scores that count."""
@@ -115,7 +115,7 @@ class Ledger:
         """From each item in the subsets to all items. Most are known from the last batch."""
         if not self._known.keys() >= set(pool := np.unique(subsets)):
             self.expect(pool)
-        return np.array([self._known[item] for item in pool])
+        return np.array([self._known[item] for item in pool.tolist()])
 
     def _chunks(self, subsets: list[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
         """Runs of subsets that have few items between them, since a batch costs by its items."""

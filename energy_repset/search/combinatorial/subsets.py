@@ -51,7 +51,7 @@ class Subsets:
         """All subsets."""
         members, rows = self.members, []
         for takes in _splits(self.size, self.needs, [len(items) for items in members]):
-            picks = itertools.product(*map(itertools.combinations, members, takes))
+            picks = itertools.product(*map(itertools.combinations, members, takes, strict=True))
             rows += [[*self.kept, *itertools.chain(*pick)] for pick in picks]
         return np.sort(rows, axis=1)
 

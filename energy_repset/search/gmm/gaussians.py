@@ -71,7 +71,7 @@ def fit_gaussians(
         max_iter: The most updates.
         tol: The change in mean log likelihood below which it ends.
     """
-    least = 1e-14 * (points.var(axis=0).mean() or 1)  # for components of equal points
+    least = 1e-14 * float(points.var(axis=0).mean() or 1)  # for components of equal points
     likelihood = -np.inf
     for iteration in progress(range(1, max_iter + 1), "Gaussian mixture"):
         gaussians = _maximise(points, shares * mass, covariance_type, shrinkage, least)

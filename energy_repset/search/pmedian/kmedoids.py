@@ -77,7 +77,8 @@ class KMedoidsSearch(SubsetSearch):
         rng = np.random.default_rng(self.random_state)
         points, mass = features.values, context.relative_mass
         pool, metric = self.pool(context, features), self._metric(points)
-        items, weights, candidates = np.arange(len(points)), mass, pool.candidates
+        items: IntArray = np.arange(len(points))
+        weights, candidates = mass, pool.candidates
         if is_sampled := len(points) > MAX_FULL:
             items, weights, candidates = _sample(points, mass, pool, rng)
         is_compact = self.method == "pam" and len(items) > _MAX_DOUBLE

@@ -45,7 +45,7 @@ class Branch:
     def __lt__(self, other: Self) -> bool:
         return self.bound < other.bound
 
-    def only(self, stay: BoolArray) -> "Branch":
+    def only(self, stay: BoolArray) -> Branch:
         """The same branch with fewer candidates."""
         columns = self.alive, self.taken, self.values, self.usage
         return Branch(self.bound, self.duals, *(column[stay] for column in columns))  # type: ignore[arg-type]

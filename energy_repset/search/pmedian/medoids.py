@@ -1,6 +1,6 @@
 """What k-medoids adds to the p-median problem: first medoids, and the step from a sample to all."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from energy_repset.kernels.metrics import Metric
 from energy_repset.kernels.progress import progress
 from energy_repset.search.pmedian.problem import PMedian, first_minima
 
-Init: TypeAlias = Literal["k-medoids++", "random", "heuristic", "build"]
+Init = Literal["k-medoids++", "random", "heuristic", "build"]
 
 _POLISH_ROUNDS = 3
 

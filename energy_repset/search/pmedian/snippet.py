@@ -65,7 +65,8 @@ class SnippetSearch(SubsetSearch):
         deadline, rng = time.monotonic() + self.time_limit, np.random.default_rng(self.random_state)
         placement, metric = self._placement(context), Metric(features.values, self.metric)
         n, mass = len(context), context.relative_mass
-        days, weights = np.arange(n), mass
+        days: IntArray = np.arange(n)
+        weights = mass
         if n > MAX_FULL:
             days, weights = sample_items(metric.points, mass, min(SAMPLE, MAX_FULL**2 // n), rng)
         problem = PMedian(_window_costs(metric, placement, days), weights, placement)

@@ -55,7 +55,7 @@ class _Forest:
 
     def merges(self) -> Iterator[tuple[float, int, int]]:
         """Every merge as (cost, earlier name, later name), children before their parents."""
-        looking = self.names
+        looking: IntArray = self.names
         while (alive := np.isfinite(self.norms)).sum() > 1:
             self._find_partners(looking)
             fresh = alive & ~self.stale
@@ -147,7 +147,7 @@ def _sketch(means: FloatArray) -> FloatArray:
     if min(means.shape) < _WIDE:
         return np.empty((len(means), 0))
     sample, rng = means[:: 1 + len(means) // _SKETCH_SAMPLE], np.random.default_rng(0)
-    return means @ leading_directions(sample, np.ones(len(sample)), _SKETCH_WIDTH, rng)
+    return np.asarray(means @ leading_directions(sample, np.ones(len(sample)), _SKETCH_WIDTH, rng))
 
 
 def _coordinates(points: FloatArray, active: IntArray) -> FloatArray:
@@ -158,4 +158,4 @@ def _coordinates(points: FloatArray, active: IntArray) -> FloatArray:
         return centred
     gram = centred @ centred.T
     gram[np.diag_indices_from(gram)] += 1e-13 * gram.trace() + np.finfo(float).tiny
-    return np.linalg.cholesky(gram)
+    return np.asarray(np.linalg.cholesky(gram))

@@ -52,7 +52,8 @@ def first_copies(points: FloatArray) -> IntArray:
     suspects = 1 + np.flatnonzero(np.diff(shadow[order]) <= tolerance * direction.sum())
     for chunk in row_chunks(len(suspects), points.shape[1]):
         at = suspects[chunk]
-        gaps = np.abs(points[order[at]] - points[order[at - 1]])
+        own, before = order[at], order[at - 1]
+        gaps = np.abs(points[own] - points[before])
         repeats[at] = gaps.max(axis=1, initial=0) <= tolerance
     first = np.empty_like(order)
     first[order] = np.minimum.reduceat(order, np.flatnonzero(~repeats))[np.cumsum(~repeats) - 1]

@@ -1,5 +1,6 @@
 """Linear programs in HiGHS, run so that Ctrl-C and other threads get through."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -32,3 +33,12 @@ def program(matrix: Any, cost: FloatArray, rows: Bounds, columns: Bounds, **opti
 def run(solver: Highs) -> None:
     """Solve in a thread of our own: highspy's own admits one solver for the whole process."""
     interruptibly(solver.run, solver.cancelSolve)
+
+
+def apart[T](job: Callable[[], T]) -> T:
+    """Do a job that calls HiGHS in a thread of our own, and to its end.
+
+    The first run in a thread fixes the option `threads` there. In the user's thread, their own
+    solves with another number would then fail.
+    """
+    return interruptibly(job, lambda: None)

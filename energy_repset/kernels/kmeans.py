@@ -103,7 +103,7 @@ def _drop_some(cloud: Cloud, partition: Partition, rng: np.random.Generator) -> 
     first, second = np.partition(cloud.squared_distances(partition.centres), 1, axis=0)[:2]
     missed = np.bincount(partition.labels, cloud.mass * (second - first), k)
     order = np.argsort(missed * rng.exponential(size=k))
-    return np.asarray(partition.centres[order[rng.integers(1, 3) :]])
+    return partition.centres[order[int(rng.integers(1, 3)) :]]
 
 
 def _fill_clusters(cloud: Cloud, centres: FloatArray) -> IntArray:

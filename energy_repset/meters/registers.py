@@ -66,7 +66,8 @@ def _drifts(values: FloatArray, days: IntArray) -> BoolArray:
     counted = np.isfinite(moves).sum(axis=1)
     one_way = np.maximum((moves > swings).sum(axis=1), (moves < -swings).sum(axis=1))
     is_moving = (swings > 0).sum(axis=1) >= _FEWEST_DAYS
-    return np.asarray(is_moving & (one_way >= np.maximum(0.85 * counted, _FEWEST_DAYS)))
+    enough = np.maximum(0.85 * counted, _FEWEST_DAYS)
+    return np.asarray(is_moving & (one_way >= enough))
 
 
 def _is_high(values: FloatArray, changes: FloatArray) -> BoolArray:

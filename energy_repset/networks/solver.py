@@ -119,7 +119,7 @@ def _pieced_basis(program: Program, steps: IntArray, deadline: float) -> Any:
     column_status = np.empty(len(of_column), dtype=object)
     for piece in range(count):
         rows, columns = np.flatnonzero(of_row == piece), np.flatnonzero(of_column == piece)
-        solver = program.part(rows, columns).in_highs(presolve="off")
+        solver = program.part(rows, columns).in_highs(presolve="off", threads=1)
         if _run(solver, deadline) != highspy.HighsModelStatus.kOptimal:
             return None
         basis = solver.getBasis()

@@ -67,7 +67,8 @@ def unmet_and_prices(
     level = (draw.sum(axis=0) < 0) * size
     for step in [*range(len(net))] * 2:  # the first pass finds the level at which it cycles
         np.subtract(level, draw[step], out=wanted[step])
-        np.minimum(np.maximum(wanted[step], zero, out=level), size, out=level)
+        np.maximum(wanted[step], zero, out=level)
+        np.minimum(level, size, out=level)
     # Stored energy has worth if the battery runs empty before it is next full.
     is_empty, has_room = wanted < 0, wanted <= size
     worth, has_worth = np.zeros(level.shape, dtype=bool), np.empty(net.shape, dtype=bool)

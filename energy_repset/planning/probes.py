@@ -84,7 +84,8 @@ def probe_weights(plans: Plans, short: FloatArray, means: FloatArray) -> FloatAr
     closeness = np.exp((squares.min() - squares) / 4)
     closeness *= np.linalg.norm(plans.weight) / np.linalg.norm(closeness * plans.weight)
     weights = np.vstack([1 / short, closeness]) * plans.weight
-    return np.asarray(weights * np.array(tuning.PROBE_WEIGHTS)[:, None])
+    factors = np.array(tuning.PROBE_WEIGHTS)[:, None]
+    return np.asarray(weights * factors)
 
 
 def as_probes(

@@ -74,17 +74,22 @@ class ReferenceModel:
         (height, columns), first = matrix.shape, np.arange(width + 3 * len(hours))
         demand = np.pad(series[:loads].sum(axis=0), (0, height - len(hours)))
         positive = np.zeros(columns), np.full(columns, np.inf)
-        solver = highs.program(matrix, positive[0], (demand, np.full(height, np.inf)), positive)
+        rows = demand, np.full(height, np.inf)
+        solver = highs.program(matrix, positive[0], rows, positive, threads=1)
         solver.HandleUserInterrupt = False  # a call into Python at every pivot, and runs are short
         least, plans = np.empty(len(self.cap)), np.empty(self.capital.shape)
-        for case in np.argsort(np.arange(len(plans)) % 3, kind="stable"):  # like follows like
-            costs = np.append(self.capital[case], np.outer(self.fuel[case], weights))
-            solver.changeColsCost(len(first), first, costs)
-            solver.changeColsBounds(width, first[:width], *self.bounds[case])
-            solver.changeRowBounds(height - 1, -self.cap[case], np.inf)
-            solver.run()
-            plans[case] = solver.getSolution().col_value[:width]
-            least[case] = solver.getObjectiveValue()
+
+        def solve_each() -> None:
+            for case in np.argsort(np.arange(len(plans)) % 3, kind="stable"):  # like follows like
+                costs = np.append(self.capital[case], np.outer(self.fuel[case], weights))
+                solver.changeColsCost(len(first), first, costs)
+                solver.changeColsBounds(width, first[:width], *self.bounds[case])
+                solver.changeRowBounds(height - 1, -self.cap[case], np.inf)
+                solver.run()
+                plans[case] = solver.getSolution().col_value[:width]
+                least[case] = solver.getObjectiveValue()
+
+        highs.apart(solve_each)
         return least, plans.clip(min=0)
 
     def run(

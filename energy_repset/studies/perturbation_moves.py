@@ -83,7 +83,8 @@ def add_density(base: Baseline, level: float, rng: np.random.Generator) -> Pertu
     count = round(level * len(shape.members))
     first, second = base.points[rng.choice(shape.members, (2, count))]
     added = first + rng.random((count, 1)) * (second - first)
-    labels = np.append(base.labels, np.full(count, base.labels[shape.members[0]]))
+    label = base.labels[shape.members[0]]
+    labels = np.append(base.labels, np.full(count, label))
     return np.vstack([base.points, added]), labels, count
 
 

@@ -1,12 +1,15 @@
 """The p-median kernels (placement, swaps, bounds and proof) against brute force."""
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 
+import highspy
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+import energy_repset as rep
 from energy_repset.search.pmedian import exact as pmedian_exact
 from energy_repset.search.pmedian import lagrangian
 from energy_repset.search.pmedian import problem as pmedian
@@ -97,6 +100,22 @@ def test_branching_and_the_milp_each_reach_the_optimum_unaided(
     assert lagrangian.BranchAndBound(problem, np.arange(4), np.inf).branches
     chosen, gap = prove(problem, np.arange(4), np.inf)
     assert (problem.total(chosen), gap) == (pytest.approx(least), 0)
+
+
+def test_users_still_choose_the_number_of_threads_of_highs(monkeypatch, make_series):
+    monkeypatch.setattr(pmedian_exact, "_SPLITS_BEFORE_MILP", 1)
+    monkeypatch.setattr(PMedian, "swap", lambda self, start: pmedian.Solution(np.sort(start)))
+
+    def solve_after_ours():
+        prove(unstructured(16, 4, 0)[0], np.arange(4), np.inf)
+        rep.select(make_series(freq="6h"), 3)
+        solver = highspy.Highs()
+        solver.setOptionValue("threads", 7)
+        solver.minimize(solver.addVariable(1, 2))
+        return solver.getModelStatus()
+
+    with ThreadPoolExecutor(1) as fresh:
+        assert fresh.submit(solve_after_ours).result() == highspy.HighsModelStatus.kOptimal
 
 
 @pytest.mark.parametrize("ticks", [5, 50, 200])

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import LimitError, warn
+from energy_repset.kernels import highs
 from energy_repset.kernels.arrays import IntArray
 from energy_repset.kernels.progress import progress
 from energy_repset.search.pmedian.lagrangian import PROVEN_GAP, BranchAndBound
@@ -101,7 +102,7 @@ def _solve_milp(tree: BranchAndBound, candidates: IntArray, items: IntArray) -> 
     milp = cp.Problem(cp.Minimize(costs @ serves), constraints)
     seconds = max(tree.deadline - time.monotonic(), 0.01)
     with warnings.catch_warnings(action="ignore"):  # a stop at the time limit shows in the gap
-        milp.solve(solver=cp.HIGHS, time_limit=seconds, mip_rel_gap=PROVEN_GAP / 2)
+        highs.apart(lambda: milp.solve(cp.HIGHS, time_limit=seconds, mip_rel_gap=PROVEN_GAP / 2))
     if opened.value is not None and len(found := alive[opened.value > 0.5]) == tree.k:
         tree.offer(found)
     return float(milp.solver_stats.extra_stats.mip_dual_bound * unit)

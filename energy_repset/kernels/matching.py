@@ -160,11 +160,9 @@ class Matcher:
         return row
 
     def _subset(self, members: IntArray) -> _Subset:
-        from scipy.linalg import cholesky, lapack
-
         gram = self._gram_rows(members)
-        root, _ = lapack.dtrtri(cholesky(gram.take(members, axis=1), check_finite=False))
-        inverse = root @ root.T
+        # Not SciPy's Cholesky: its own BLAS threads would contend with NumPy's at every step.
+        inverse = np.linalg.inv(gram.take(members, axis=1))
         error = self._rough_error(members, inverse.sum(axis=1), inverse.diagonal())
         return _Subset(members, gram, inverse, error)
 

@@ -42,6 +42,6 @@ def _describe(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
-    if hasattr(error, "format_message"):  # Click's errors, whose home depends on Typer's version
+    if isinstance(error, typer.TyperException):
         return f"{error.format_message().rstrip('.')}. See --help."
     return f"{error!r}. Set ENERGY_REPSET_TRACEBACK=1 to see where it came from."

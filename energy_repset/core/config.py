@@ -43,8 +43,8 @@ NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Patterns = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
 """Column names or shell-style patterns such as `"wind_*"`; one or several."""
-type ByColumn[T] = Annotated[dict[str, T], BeforeValidator(with_text_keys)]
-"""A value for each of some column names or patterns."""
+BY_COLUMN = BeforeValidator(with_text_keys)
+"""Annotates a mapping from column names or patterns."""
 
 _CONFIG = pydantic.ConfigDict(extra="forbid", arbitrary_types_allowed=True)
 

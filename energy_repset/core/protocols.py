@@ -1,5 +1,7 @@
 """The five pillars. A class fills one by having its methods; it inherits nothing."""
 
+from __future__ import annotations  # or inspecting a method would look up the names below
+
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from energy_repset.core.config import ByColumn, NonNegative, Patterns, component
+from energy_repset.core.config import BY_COLUMN, NonNegative, Patterns, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.errors import ConfigError
 from energy_repset.core.vocabulary import column_kind
@@ -37,7 +37,7 @@ class ScaledColumns:
 
     _: KW_ONLY
     scale: Literal["std", "range", "mean"] | None = "std"
-    importance: ByColumn[NonNegative] = field(default_factory=dict)
+    importance: Annotated[dict[str, NonNegative], BY_COLUMN] = field(default_factory=dict)
     groups: dict[str, Patterns] | Literal["auto"] | None = None
 
     def fit_columns(self, context: ProblemContext) -> dict[str, Any]:

@@ -152,7 +152,7 @@ def _zones(result: RepSetResult, demand: str | Iterable[str]) -> IntArray:
         return zones
     raise ConfigError(
         f"GenX needs to know which of {listing(context.columns)} are demand. "
-        "Select with demand=, or name them in rep.export.to_genx."
+        "Name them with demand=, in rep.export.to_genx or when you select."
     )
 
 

@@ -99,17 +99,28 @@ def _layout(
 
 def _refuse_directions(read: Callable[..., pd.DataFrame], table: Any, wide: pd.DataFrame) -> None:
     """Imports and exports that take turns share no stamp, so their column is no key."""
+    keys = wide.attrs["long"]["key"]
+
+    def count(names: list[Hashable]) -> int:
+        """How many series these columns tell apart."""
+        if table is None:
+            return len(_probe(read, key=names).columns)
+        whole = table if set(names) <= set(table.columns) else table.reset_index()
+        return len(whole[names].drop_duplicates())
+
     for name in wide.attrs["unread"]:
-        if _OF_CHANNELS.search(str(name)):
-            try:
-                labels = _probe(read, key=name) if table is None else table[name].dropna().unique()
-            except DataError:  # such as empty cells, which a column of channels has not
-                continue
-            if {plain_factor(str(label)) for label in labels} >= {1, -1}:
-                raise DataError(
-                    f"meter_profiles: the column {name!r} tells imports from exports. Net them "
-                    f"with channels={name!r}, or remove it if the values are net already."
-                )
+        if not _OF_CHANNELS.search(str(name)):
+            continue
+        try:
+            labels = _probe(read, key=name) if table is None else table[name].dropna().unique()
+        except DataError:  # such as empty cells, which a column of channels has not
+            continue
+        has_both = {plain_factor(str(label)) for label in labels} >= {1, -1}
+        if has_both and count([*keys, name]) > count(keys):
+            raise DataError(
+                f"meter_profiles: the column {name!r} tells imports from exports. Net them "
+                f"with channels={name!r}, or remove it if the values are net already."
+            )
 
 
 def _others(keys: list[Hashable]) -> list[Hashable]:

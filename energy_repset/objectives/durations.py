@@ -3,12 +3,12 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
 from energy_repset.core.batch import Batch
-from energy_repset.core.config import ByColumn, Patterns, Positive, component
+from energy_repset.core.config import BY_COLUMN, Patterns, Positive, component
 from energy_repset.core.context import ProblemContext
 from energy_repset.core.roles import Roles, find_roles
 from energy_repset.kernels.arrays import TIE, FloatArray, IntArray
@@ -90,7 +90,7 @@ class NetLoadError(BatchScore):
         supply_share: The energy of all supply, as a share of that of demand.
     """
 
-    terms: ByColumn[float] = field(default_factory=dict)
+    terms: Annotated[dict[str, float], BY_COLUMN] = field(default_factory=dict)
     demand: Patterns = ()
     supply: Patterns = ()
     supply_share: Positive = 1.0

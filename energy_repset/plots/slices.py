@@ -2,14 +2,12 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, Concatenate, ParamSpec, cast
+from typing import Any, Concatenate, cast
 
 from energy_repset.core.errors import require
 from energy_repset.core.slices import SlicedResult
 from energy_repset.plots.naming import literal
 from energy_repset.plots.style import Figure
-
-Options = ParamSpec("Options")
 
 _HIDDEN_AXIS = {"visible": False, "domain": [0, 0.001]}  # its background would cover the rest
 

@@ -164,7 +164,7 @@ def count_steps(table: pd.DataFrame, options: ReadOptions) -> tuple[np.ndarray, 
         raise DataError(f"With start=, time= must name one column of step numbers, not {named}.")
     if not merits:
         series = keys or [name for name in texts if names.of_series(name)] or np.zeros(len(table))
-        return table.groupby(series, observed=True).cumcount().to_numpy(), []
+        return table.groupby(series).cumcount().to_numpy(), []
     name = max(merits, key=merits.__getitem__)
     codes, rungs = pd.factorize(label_numbers(table[name]), sort=True)
     return np.r_[0, np.cumsum(np.round(np.diff(rungs) / _rung(rungs))), np.nan][codes], [name]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from energy_repset.core.errors import DataError, LimitError, listing
-from energy_repset.reading.cells import Names, leave_out
+from energy_repset.reading.cells import NUMERIC, Names, leave_out, mostly
 from energy_repset.reading.columns import refuse_misspelt, series_codes, sort_columns
 from energy_repset.reading.intervals import interval_starts
 from energy_repset.reading.names import of_series
@@ -29,7 +29,7 @@ def to_wide(frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
         Floats on a sorted index of distinct interval starts, with one column per series in order
         of appearance. Gaps stay. `attrs["notes"]` lists what was left out or reshaped. For a long
         table, `attrs["long"]` has the `"key"` and `"columns"` that were used, and
-        `attrs["unread"]` the others.
+        `attrs["unread"]` the other columns of labels.
     """
     return widen(numbered(frame), ReadOptions(**options), [])
 
@@ -69,7 +69,8 @@ def widen(table: pd.DataFrame, options: ReadOptions, notes: list[str]) -> pd.Dat
     if (stray := starts.isna()).any():
         starts, series, values = starts[~stray], series[~stray], values[~stray]
 
-    unread = table.columns.difference([*keys, *names], sort=False).tolist()
+    others = table.columns.difference([*keys, *names], sort=False)
+    unread = [name for name in others if not mostly(NUMERIC, table[name])]
     roles = {"long": {"key": keys, "columns": names}, "unread": unread} if keys else {}
     if len(labels) == 1 and (len(names) > 1 or not options.key):
         leave_out(notes, f"the key {listing(map(repr, keys))}, which is always {labels[0]!r}")

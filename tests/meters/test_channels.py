@@ -135,6 +135,17 @@ def test_directions_that_take_turns_are_refused_without_the_option(flows, melt, 
         rep.meter_profiles(table, columns="value")
 
 
+def test_meters_that_each_have_one_direction_are_kept(flows, melt, tmp_path):
+    table = melt(flows[0])
+    is_first = table["meter"] == table["meter"].iloc[0]
+    table = table.assign(
+        meter_type=np.where(is_first, "export", "import"), flow_rate=table["value"]
+    )
+    table.to_csv(path := tmp_path / "a.csv", index=False)
+    for source in table, path:
+        assert len(rep.meter_profiles(source, key="meter", columns="value")) == flows[0].shape[1]
+
+
 @pytest.mark.filterwarnings("ignore:Left out labels")
 def test_other_labels_in_a_file_are_no_channels(flows, melt, tmp_path):
     table = melt(flows[0], meter_type="import")

@@ -6,7 +6,8 @@ to the size of the sample, not of the series.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -17,9 +18,14 @@ _ROUNDING = 1e-12  # of the variance: what is left when equal sums of squares ar
 
 
 def cumulate(values: FloatArray, hours: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """The values in rising order, and the `hours` spent up to each, both along the last axis."""
+    """The values in rising order, and the `hours` spent up to each, both along the last axis.
+
+    A value that the next repeats in every series is left out.
+    """
     levels, own = _sorted(values, hours)
-    return levels, np.broadcast_to(own.cumsum(axis=-1), hours.shape[:-1] + values.shape)
+    below = own.cumsum(axis=-1).take(last := _last_of_equals(levels), axis=-1)
+    levels = levels.take(last, axis=-1)
+    return levels, np.broadcast_to(below, hours.shape[:-1] + levels.shape)
 
 
 def quantiles(values: FloatArray, shares: Sequence[float]) -> FloatArray:
@@ -77,8 +83,9 @@ class DurationCurves:
         return cls(means, variances, levels, shares, areas.cumsum(1, out=areas), _is_even(hours))
 
     def __getitem__(self, series: slice) -> Self:
-        arrays = {name: own[series] for name, own in vars(self).items() if name != "is_even"}
-        return replace(self, **arrays)
+        arrays = self.means, self.variances, self.levels, self.shares, self.integral
+        means, variances, levels, shares, integral = (own[series] for own in arrays)
+        return type(self)(means, variances, levels, shares, integral, self.is_even)
 
     def wasserstein(self, levels: FloatArray, shares: FloatArray) -> FloatArray:
         """(C, B) The area between each curve and B others.
@@ -88,6 +95,11 @@ class DurationCurves:
             shares: (C, B, m - 1) The share of time up to each but the last.
         """
         levels = levels - self.means
+        # Candidates that cover the whole input, as months do, share its levels.
+        has_ends = np.array_equal(levels[:, [0, -1]], self.levels[:, [0, -1]])
+        if has_ends and np.array_equal(levels, self._distinct[0]):
+            gaps = shares - self._distinct[1][:, None, :-1]
+            return np.asarray(np.abs(gaps, out=gaps) @ np.diff(levels)[:, :, None])[:, :, 0]
         at = self.shares[_positions(self.levels, levels)]
         under = levels * at - self._integrate(at)  # the integral of F up to each level
         # Between two levels the others are flat. Mostly F stays on one side of them.
@@ -129,6 +141,12 @@ class DurationCurves:
             order[first][gains], order[second][gains] = order[second][gains], order[first][gains]
         return order
 
+    @cached_property
+    def _distinct(self) -> tuple[FloatArray, FloatArray]:
+        """The levels and the shares of time up to each, as `cumulate` gives them."""
+        last = _last_of_equals(self.levels)
+        return self.levels.take(last, axis=1), self.shares[:, 1:].take(last, axis=1)
+
     def _integrate(self, shares: FloatArray, series: IntArray | None = None) -> FloatArray:
         """I at shares of the given series, or else of those along axis 0."""
         count, steps = self.levels.shape
@@ -143,6 +161,12 @@ class DurationCurves:
             end = self.shares[series, step + 1]
         step += series * steps
         return np.asarray(self.integral.take(step) - (end - shares) * self.levels.take(step))
+
+
+def _last_of_equals(levels: FloatArray) -> IntArray:
+    """The steps after which any of these sorted series rises, and the last."""
+    rises = np.atleast_2d(np.diff(levels) > 0).any(axis=0)
+    return np.flatnonzero(np.append(rises, True))
 
 
 def _is_even(hours: FloatArray) -> bool:

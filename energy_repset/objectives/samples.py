@@ -120,7 +120,8 @@ class Sample:
         blend, found = self.blend, np.empty((len(kinds), self.values.shape[1], len(self.mix)))
         for some in row_chunks(self.values.shape[1], 32 * self.hours.size):  # sized for the cache
             levels, below = cumulate(self.values[:, some].T, self.hours.T)
+            own = curves[some]
             for rows in row_chunks(len(blend), 32 * levels.size):
                 shares = blend[rows] @ below.swapaxes(0, 1)[:, :, :-1]
-                found[:, some, rows] = [kind(curves[some], levels, shares) for kind in kinds]
+                found[:, some, rows] = [kind(own, levels, shares) for kind in kinds]
         return found.swapaxes(1, 2)

@@ -103,7 +103,8 @@ def _drop_some(cloud: Cloud, partition: Partition, rng: np.random.Generator) -> 
     first, second = np.partition(cloud.squared_distances(partition.centres), 1, axis=0)[:2]
     missed = np.bincount(partition.labels, cloud.mass * (second - first), k)
     order = np.argsort(missed * rng.exponential(size=k))
-    return partition.centres[order[int(rng.integers(1, 3)) :]]
+    kept = order[int(rng.integers(1, 3)) :]
+    return np.asarray(partition.centres[kept])
 
 
 def _fill_clusters(cloud: Cloud, centres: FloatArray) -> IntArray:
